@@ -3,8 +3,12 @@
 import functools
 import os
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
+
+from pioche.engine.errors import Message, PiocheError, Setting
 
 _SHARE_OF_MACHINE = 0.8
 # What `kill`, a batch system or a closed terminal sends. Commands take them as Ctrl-C.
@@ -24,3 +28,13 @@ def machine_memory() -> int:
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def start_thread(target: Callable[[], None]) -> Thread:
+    """A daemon, unlike an executor's threads: a bot that hangs must not outlive Ctrl-C."""
+    thread = Thread(target=target, daemon=True)
+    try:
+        thread.start()
+    except RuntimeError as error:
+        raise PiocheError(Message("no_more_threads", jobs=Setting("jobs"))) from error
+    return thread

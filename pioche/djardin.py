@@ -9,15 +9,12 @@
 from typing import TYPE_CHECKING
 
 from pioche._lazy import loader
-from pioche.engine.djardin.actions import Exchange, Placement, Play, Replace
-from pioche.engine.djardin.game import Game, deal
-from pioche.engine.djardin.notation.reading import parse_table, read_deck
-from pioche.engine.djardin.notation.record_format import read_records
+from pioche.engine.djardin.game import Game, View, deal
+from pioche.engine.djardin.notation import parse_table, read_deck
 from pioche.engine.djardin.positions import describe_game, describe_view, sample_game
-from pioche.engine.djardin.record import Record
-from pioche.engine.djardin.rules import Rules
+from pioche.engine.djardin.record import Record, read_records
+from pioche.engine.djardin.rules import Exchange, Placement, Play, Replace, Rules
 from pioche.engine.djardin.table import Table
-from pioche.engine.djardin.view import View
 from pioche.engine.errors import IllegalMoveError, PiocheError
 from pioche.pages.djardin import game_page
 
@@ -57,14 +54,13 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from pioche.benchmarks.matches.sequential import Sprt
+    from pioche.benchmarks.matches.matches import TournamentResult
+    from pioche.benchmarks.matches.statistics import Sprt
     from pioche.benchmarks.matches.tally import MatchResult
-    from pioche.benchmarks.matches.tournaments import TournamentResult
     from pioche.matches import match, tournament
     from pioche.solvers.djardin.advice import JudgedTurn, RatedMove, advise, analyse
-    from pioche.solvers.djardin.longest import longest_chain
-    from pioche.solvers.djardin.names import built_in
-    from pioche.solvers.djardin.playouts import Playouts, playouts
+    from pioche.solvers.djardin.bots.names import built_in
+    from pioche.solvers.djardin.playouts import Playouts, longest_chain, playouts
 else:
     __getattr__ = loader(
         __name__,
@@ -74,10 +70,10 @@ else:
                 ["JudgedTurn", "RatedMove", "advise", "analyse"], "pioche.solvers.djardin.advice"
             ),
             **dict.fromkeys(["Playouts", "playouts"], "pioche.solvers.djardin.playouts"),
-            "Sprt": "pioche.benchmarks.matches.sequential",
-            "TournamentResult": "pioche.benchmarks.matches.tournaments",
-            "built_in": "pioche.solvers.djardin.names",
-            "longest_chain": "pioche.solvers.djardin.longest",
+            "Sprt": "pioche.benchmarks.matches.statistics",
+            "TournamentResult": "pioche.benchmarks.matches.matches",
+            "built_in": "pioche.solvers.djardin.bots.names",
+            "longest_chain": "pioche.solvers.djardin.playouts",
             "match": "pioche.matches",
             "tournament": "pioche.matches",
         },

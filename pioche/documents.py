@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from pioche.engine.djardin.notation.protocol import action_document
-from pioche.engine.djardin.notation.record_format import record_document
+from pioche.engine.djardin.notation import action_document
+from pioche.engine.djardin.record import record_document
 from pioche.engine.freecell.notation.move_writer import move_json, steps
 
 if TYPE_CHECKING:

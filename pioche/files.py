@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.extras import new_axes
-from pioche.engine.inputs import Paths, note_input, note_output, one_command, refuse_same
+from pioche.engine.text import Paths, note_input, note_output, one_command, refuse_same
 
 
 def check_outputs(*outputs: str | Path | None, inputs: Iterable[str | Path | None] = ()) -> None:

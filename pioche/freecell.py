@@ -14,13 +14,10 @@ from typing import TYPE_CHECKING
 from pioche._lazy import loader
 from pioche.engine.errors import IllegalMoveError, PiocheError
 from pioche.engine.freecell.base_board import check_board
-from pioche.engine.freecell.board import Board, read_board
-from pioche.engine.freecell.cards import Card
-from pioche.engine.freecell.deals import deal
-from pioche.engine.freecell.moves import FOUNDATION, Move, Place
+from pioche.engine.freecell.board import Board, deal, read_board
 from pioche.engine.freecell.notation.move_writer import notation
 from pioche.engine.freecell.replay import Replay, as_written, played_so_far, verify
-from pioche.engine.freecell.rules import Rules
+from pioche.engine.freecell.rules import FOUNDATION, Card, Move, Place, Rules
 from pioche.pages.freecell import solution_page
 from pioche.solvers.freecell import hint as hints
 from pioche.solvers.freecell.hint import Hint
@@ -62,12 +59,10 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from pioche.benchmarks.surveys.plots import plot_sweep
-    from pioche.benchmarks.surveys.summary import Survey
-    from pioche.solvers.freecell.analysis import Analysis
+    from pioche.benchmarks.surveys.summary import Survey, plot_sweep
+    from pioche.solvers.freecell.analysis import Analysis, FewestCells, fewest_cells
     from pioche.solvers.freecell.batch import Batch
     from pioche.solvers.freecell.difficulty import Rating, pick_deal
-    from pioche.solvers.freecell.fewest import FewestCells, fewest_cells
     from pioche.surveys import survey, sweep
 else:
     __getattr__ = loader(
@@ -75,12 +70,12 @@ else:
         {
             "Analysis": "pioche.solvers.freecell.analysis",
             "Batch": "pioche.solvers.freecell.batch",
-            "FewestCells": "pioche.solvers.freecell.fewest",
+            "FewestCells": "pioche.solvers.freecell.analysis",
             "Rating": "pioche.solvers.freecell.difficulty",
             "Survey": "pioche.benchmarks.surveys.summary",
-            "fewest_cells": "pioche.solvers.freecell.fewest",
+            "fewest_cells": "pioche.solvers.freecell.analysis",
             "pick_deal": "pioche.solvers.freecell.difficulty",
-            "plot_sweep": "pioche.benchmarks.surveys.plots",
+            "plot_sweep": "pioche.benchmarks.surveys.summary",
             "survey": "pioche.surveys",
             "sweep": "pioche.surveys",
         },
@@ -113,7 +108,7 @@ def solve(
     with no limit given it stops at 100,000 positions.
     """
     from pioche.proofs import solve_with_proof
-    from pioche.solvers.freecell.heuristic.search import own_method
+    from pioche.solvers.freecell.heuristic import own_method
 
     check_board(board)
     own, budget = own_method(heuristic, beam, Budget(max_states, max_seconds, max_memory))

@@ -6,16 +6,14 @@ from itertools import combinations
 from pathlib import Path
 
 from pioche.benchmarks.matches.games import Games
-from pioche.benchmarks.matches.matches import run_match
-from pioche.benchmarks.matches.sequential import Sprt
+from pioche.benchmarks.matches.matches import TournamentResult, run_match, run_tournament
+from pioche.benchmarks.matches.statistics import Sprt
 from pioche.benchmarks.matches.tally import MatchResult
-from pioche.benchmarks.matches.tournaments import TournamentResult, run_tournament
-from pioche.benchmarks.running.players.naming import entrant, source_files
 from pioche.engine.djardin.rules import MAX_PLAYERS, STANDARD, Rules, whole_number
 from pioche.engine.errors import PiocheError
-from pioche.engine.inputs import one_command
-from pioche.engine.text import quoted
+from pioche.engine.text import one_command, quoted
 from pioche.files import check_outputs, optional_output
+from pioche.solvers.djardin.hosting.naming import entrant, source_files
 
 SHUFFLES, SPRT_SHUFFLES, MAX_GAMES = 1_000, 500_000, 10**9
 PAIRING_SHUFFLES, MAX_PAIRING_GAMES, MAX_BOTS = 500, 1_000_000, 32

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pioche.engine.freecell.board import Board
-from pioche.engine.inputs import note_input
+from pioche.engine.text import note_input
 from pioche.files import check_outputs, output_file
 from pioche.solvers.freecell.proving.proofs import Proof, fault_of, read_proof, write_proof
 from pioche.solvers.freecell.registry import Method

@@ -14,17 +14,20 @@ from pioche.benchmarks.surveys.deciding import Deciding
 from pioche.benchmarks.surveys.outputs import Columns, CsvRows
 from pioche.benchmarks.surveys.positions import Positions, board_files
 from pioche.benchmarks.surveys.summary import Survey
-from pioche.benchmarks.surveys.surveys import Request, run_survey
-from pioche.benchmarks.surveys.sweeps import combinations, run_fewest_cells, run_sweep
+from pioche.benchmarks.surveys.surveys import (
+    Request,
+    combinations,
+    run_fewest_cells,
+    run_survey,
+    run_sweep,
+)
 from pioche.engine.arguments import is_among
-from pioche.engine.errors import Message, PiocheError, Setting
-from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.cards import RANKS
-from pioche.engine.freecell.deals import NUMBERINGS
-from pioche.engine.freecell.rules import Rules, given_rules
+from pioche.engine.errors import Parts, PiocheError, Setting
+from pioche.engine.freecell.board import NUMBERINGS, Board
+from pioche.engine.freecell.rules import RANKS, Rules, given_rules
 from pioche.engine.text import shown
 from pioche.files import check_outputs, output_file
-from pioche.solvers.freecell.heuristic.search import own_method
+from pioche.solvers.freecell.heuristic import own_method
 from pioche.solvers.freecell.registry import METHODS, Heuristic
 from pioche.solvers.freecell.result import DEFAULT_MEMORY, Budget
 
@@ -70,9 +73,7 @@ def survey(
     own, budget = own_method(heuristic, beam, budget)
     if own and (store is not None or scheduler is not None):
         setting = Setting("scheduler" if store is None else "store")
-        raise PiocheError(
-            Message("A heuristic runs afresh and here, so it takes no ", setting, ".")
-        )
+        raise PiocheError(Parts("A heuristic runs afresh and here, so it takes no ", setting, "."))
     numbers, boards = _numbers_or_boards(deals, boards)
     _check_outputs(csv, jsonl, store=store, inputs=[*named_files(numbers), *board_files(boards)])
     positions = None if boards is None else Positions(boards, rules, layout)
@@ -141,7 +142,7 @@ def fewest_cells_of_range(
 def _numbers_or_boards(deals: Any, boards: Any) -> tuple[Deals | None, Any]:
     """The two arguments, with boards that were given as `deals` moved to their own place."""
     if deals is not None and boards is not None:
-        raise PiocheError(Message("Give deals or ", Setting("boards"), ", not both."))
+        raise PiocheError(Parts("Give deals or ", Setting("boards"), ", not both."))
     deals, boards = ([each] if isinstance(each, Board) else each for each in (deals, boards))
     if isinstance(deals, Iterable) and not isinstance(deals, str):
         first = list(islice(deals, 1))

@@ -12,16 +12,15 @@ from threading import Event
 import numpy as np
 
 from pioche.benchmarks.matches.games import Games
-from pioche.benchmarks.running.players.naming import Entrant, UsersBot, identity
-from pioche.benchmarks.running.players.seating import player_for
-from pioche.benchmarks.running.players.sources import FILE, WRITTEN, Source, changes
-from pioche.benchmarks.running.runner import Runner, blocks
-from pioche.benchmarks.running.store import Part, Store
-from pioche.benchmarks.running.work import Numbers, Rows
-from pioche.engine.errors import Message, PiocheError, Setting
-from pioche.engine.inputs import note_input
-from pioche.engine.text import printable
+from pioche.benchmarks.runner import Runner, blocks
+from pioche.benchmarks.store import Part, Store
+from pioche.benchmarks.work import Numbers, Rows
+from pioche.engine.errors import Parts, PiocheError, Setting
+from pioche.engine.text import note_input, printable
 from pioche.solvers.djardin.bots.base import BuiltIn
+from pioche.solvers.djardin.hosting.naming import Entrant, UsersBot, identity
+from pioche.solvers.djardin.hosting.processes import player_for
+from pioche.solvers.djardin.hosting.sources import FILE, WRITTEN, Source, changes
 
 # The defaults of earlier releases. A store spells out every option, given or not.
 _FORMER_DEFAULTS = {
@@ -125,7 +124,7 @@ def _stored_only(
             games = int(block[count]) * len(work.bots)
             advice: list = ["; ", Setting("games", games), " reports them"] if games else []
             raise PiocheError(
-                Message(
+                Parts(
                     f"No game can be added to {store.path}, or recorded anew, since an older "
                     f"version of {older} played there. It has {games:,} of the games asked for",
                     *advice, ". For more, use another store.",

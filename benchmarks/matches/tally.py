@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pioche.benchmarks.matches.sequential import SprtResult
-from pioche.benchmarks.matches.statistics import score_interval
-from pioche.benchmarks.running.players.naming import Entrant
+from pioche.benchmarks.matches.statistics import SprtResult, score_interval
 from pioche.engine.djardin.packed.state import NOBODY, Array
 from pioche.engine.text import printable
+from pioche.solvers.djardin.hosting.naming import Entrant
 
 MAX_CAUSES = 20  # Different ones that are kept for each bot.
 _OTHER_CAUSES = "other causes"

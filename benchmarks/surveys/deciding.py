@@ -10,9 +10,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pioche.benchmarks.running.work import Compute, Rows, Work
 from pioche.benchmarks.surveys.summary import is_proved
-from pioche.engine.freecell.packed.opening import OPENING, numbered_openings
+from pioche.benchmarks.work import Compute, Rows, Work
+from pioche.engine.freecell.packed.packing import OPENING, numbered_openings
 from pioche.engine.freecell.rules import Rules
 from pioche.solvers.freecell.registry import Method
 from pioche.solvers.freecell.result import (

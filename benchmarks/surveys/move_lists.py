@@ -9,10 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pioche.engine.errors import PiocheError
-from pioche.engine.freecell.cards import ALL_CARDS, CARDS
-from pioche.engine.freecell.packed.cardsets import ACES, DECK, TWOS
-from pioche.engine.freecell.packed.layout import SINGLE, Layout, absent_cards, new_layout
-from pioche.engine.freecell.packed.placed import (
+from pioche.engine.freecell.packed.packing import (
     AT_HOME,
     PLACED,
     PLACES,
@@ -22,19 +19,26 @@ from pioche.engine.freecell.packed.placed import (
     take_step,
 )
 from pioche.engine.freecell.packed.position import (
+    ACES,
+    DECK,
+    SINGLE,
     TO_CELL,
     TO_HOME,
+    TWOS,
+    Layout,
     Step,
+    absent_cards,
     automatic,
     built_on,
     is_won,
     load,
+    new_layout,
     step_card,
     step_of,
     step_target,
 )
 from pioche.engine.freecell.packed.steps import MAX_STEPS, list_steps, step_series
-from pioche.engine.freecell.rules import Rules
+from pioche.engine.freecell.rules import ALL_CARDS, CARDS, Rules
 from pioche.engine.jit.bits import highest_bit, lowest_bit, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
 from pioche.engine.jit.members import members

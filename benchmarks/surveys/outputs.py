@@ -7,17 +7,16 @@ from typing import IO, Any
 
 import numpy as np
 
-from pioche.benchmarks.running.work import Numbers, Rows
 from pioche.benchmarks.surveys.deciding import Deciding
 from pioche.benchmarks.surveys.move_lists import MoveLists
 from pioche.benchmarks.surveys.positions import Positions
 from pioche.benchmarks.surveys.summary import is_proved
-from pioche.engine.freecell.cards import ALL_CARDS
-from pioche.engine.freecell.deals import deal
-from pioche.engine.freecell.notation.board_json import LINES_FORMAT
-from pioche.engine.freecell.packed.layout import absent_cards
-from pioche.engine.freecell.packed.opening import numbered_openings
-from pioche.engine.freecell.rules import deck_size
+from pioche.benchmarks.work import Numbers, Rows
+from pioche.engine.freecell.board import deal
+from pioche.engine.freecell.notation.board_lines import LINES_FORMAT
+from pioche.engine.freecell.packed.packing import numbered_openings
+from pioche.engine.freecell.packed.position import absent_cards
+from pioche.engine.freecell.rules import ALL_CARDS, deck_size
 from pioche.engine.text import printable
 from pioche.solvers.freecell.result import LIMITS, SOLVED, VERDICTS
 

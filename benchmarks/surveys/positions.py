@@ -13,14 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pioche.benchmarks.running.work import Numbers
+from pioche.benchmarks.work import Numbers
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.board import Board, read_board
-from pioche.engine.freecell.cards import RANK_LETTERS, SUIT_LETTERS, Card
-from pioche.engine.freecell.notation.board_json import LINES_FORMAT
+from pioche.engine.freecell.notation.board_lines import LINES_FORMAT
 from pioche.engine.freecell.notation.board_reader import parse_board
-from pioche.engine.freecell.packed.opening import OPENING, opening_of
-from pioche.engine.freecell.rules import Rules
+from pioche.engine.freecell.packed.packing import OPENING, opening_of
+from pioche.engine.freecell.rules import RANK_LETTERS, SUIT_LETTERS, Card, Rules
 from pioche.engine.text import json_lines, shown, source_name
 
 _MOST_NOTICES = 5

@@ -1,9 +1,17 @@
 """The plain game: immutable, and the referee of everything faster."""
 
-from collections.abc import Iterable, Sequence
+import hashlib
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pioche.engine.djardin.actions import (
+import numpy as np
+from numpy.typing import NDArray
+
+from pioche.engine.djardin.rules import (
+    SQUARE,
+    STANDARD,
     Action,
     Exchange,
     Place,
@@ -11,14 +19,117 @@ from pioche.engine.djardin.actions import (
     Play,
     PublicTurn,
     Replace,
+    Rules,
     Turn,
     as_place,
+    checked_rules,
+    whole_number,
 )
-from pioche.engine.djardin.rules import SQUARE, STANDARD, Rules, checked_rules, whole_number
-from pioche.engine.djardin.shuffling import derive_seed, shuffled
 from pioche.engine.djardin.table import Table
-from pioche.engine.djardin.view import View
 from pioche.engine.errors import IllegalMoveError
+
+# Shuffles that are the same on every machine and with every version of numpy.
+
+_WORD = 2**64 - 1
+
+
+def derive_seed(*parts: int | str) -> int:
+    """A 63-bit seed from which neither its parts nor its siblings can be worked out."""
+    digest = hashlib.blake2b(" ".join(map(str, parts)).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little") >> 1
+
+
+def derive_seeds(
+    parts: Sequence[int | str], endings: Iterable[tuple[int, ...]]
+) -> NDArray[np.int64]:
+    """`derive_seed(*parts, *ending)` for each ending, several times as fast."""
+    stem, digests = hashlib.blake2b(" ".join(map(str, parts)).encode(), digest_size=8), []
+    for ending in endings:
+        hashed = stem.copy()
+        hashed.update(b" %d" * len(ending) % ending)
+        digests.append(hashed.digest())
+    return (np.frombuffer(b"".join(digests), "<u8") >> 1).astype(np.int64)
+
+
+def shuffled(cards: Iterable[int], state: int) -> tuple[list[int], int]:
+    """A Fisher–Yates shuffle of the sorted cards by SplitMix64, and the generator's next state."""
+    deck = sorted(cards)
+    for last in range(len(deck) - 1, 0, -1):
+        state = (state + 0x9E3779B97F4A7C15) & _WORD
+        word = ((state ^ (state >> 30)) * 0xBF58476D1CE4E5B9) & _WORD
+        word = ((word ^ (word >> 27)) * 0x94D049BB133111EB) & _WORD
+        other = (((word ^ (word >> 31)) >> 24) * (last + 1)) >> 40
+        deck[last], deck[other] = deck[other], deck[last]
+    return deck, state
+
+
+# What one seat may see.
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """A seat's knowledge of a game. Nothing in it leads to a hidden card."""
+
+    rules: Rules
+    seat: int
+    hand: tuple[int, ...]
+    table: Table
+    hand_sizes: tuple[int, ...]
+    stock_size: int
+    discard_size: int
+    discards: tuple[int, ...]  # The seat's own, until they are shuffled into a new stock.
+    opening: Table
+    history: tuple[PublicTurn, ...]
+    covered: tuple[int, ...] = ()  # Under the opening's top cards, in a described position.
+
+    @property
+    def can_draw(self) -> bool:
+        """Whether Exchange and Replace are legal."""
+        return self.stock_size + self.discard_size > 0
+
+    def placements(self) -> list[Placement]:
+        """What can be laid now, in the order of (card, row, column)."""
+        return self.table.placements(self.hand)
+
+    def actions(self) -> Iterator[Action]:
+        """Every legal action: `Replace()`, then the exchanges, then the plays."""
+        return itertools.chain([Replace()] * self.can_draw, self.exchanges(), self.plays())
+
+    def exchanges(self) -> Iterator[Exchange]:
+        """One for each different set of cards: up to 255 for a hand of 8."""
+        choices = [
+            [(card,) * n for n in range(held + 1)] for card, held in Counter(self.hand).items()
+        ]
+        for groups in itertools.product(*choices) if self.can_draw else ():
+            if cards := sum(groups, ()):
+                yield Exchange(cards)
+
+    def plays(self) -> Iterator[Play]:
+        """One chain for each outcome, shortest first. There can be millions."""
+        chains = {(self.table, tuple(sorted(self.hand))): Play([])}
+        while chains:
+            shorter, chains = chains, {}
+            for (table, hand), chain in shorter.items():
+                for placement in table.placements(hand):
+                    index = hand.index(placement.card)
+                    outcome = table.lay(placement), hand[:index] + hand[index + 1 :]
+                    if outcome not in chains:
+                        chains[outcome] = Play([*chain.placements, placement])
+                        yield chains[outcome]
+
+    def played(self) -> tuple[int, ...]:
+        """Every card ever put on the table, covered ones too, oldest first."""
+        later = (card for turn in self.history for card, _ in turn.placements)
+        return (*self.covered, *self.opening.values(), *later)
+
+    def unseen(self) -> tuple[int, ...]:
+        """The cards in the stock, the other hands and the others' discards, ascending.
+
+        During `cover`, the card just drawn is still among them.
+        """
+        seen = Counter(self.hand + self.discards + self.played())
+        return tuple((Counter(self.rules.deck) - seen).elements())
+
 
 MAX_SEED = 2**63 - 1
 

@@ -6,20 +6,22 @@ from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, cast
 
-from pioche.engine.djardin.actions import Action, Place, Placement, PublicTurn, as_place
-from pioche.engine.djardin.game import MAX_SEED, Game, without
+from pioche.engine.djardin.game import MAX_SEED, Game, View, shuffled, without
 from pioche.engine.djardin.rules import (
     MAX_CARDS,
     MAX_PLAYERS,
     STANDARD,
+    Action,
+    Place,
+    Placement,
+    PublicTurn,
     Rules,
+    as_place,
     checked_cards,
     checked_rules,
     whole_number,
 )
-from pioche.engine.djardin.shuffling import shuffled
 from pioche.engine.djardin.table import Table
-from pioche.engine.djardin.view import View
 from pioche.engine.errors import IllegalMoveError, PiocheError
 
 if TYPE_CHECKING:

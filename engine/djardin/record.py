@@ -1,16 +1,35 @@
 """The record of a game, and its replay by the referee."""
 
+import json
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from pioche.engine.djardin.actions import Exchange, Play, Replace, Turn
-from pioche.engine.djardin.game import Game, lay_out, shuffle_and_deal, without
-from pioche.engine.djardin.rules import SQUARE, Rules
-from pioche.engine.djardin.shuffling import derive_seed, shuffled
+from pioche.engine.djardin.game import (
+    Game,
+    derive_seed,
+    lay_out,
+    shuffle_and_deal,
+    shuffled,
+    without,
+)
+from pioche.engine.djardin.rules import (
+    MATHABLE,
+    SQUARE,
+    STANDARD,
+    Exchange,
+    Placement,
+    Play,
+    Replace,
+    Rules,
+    Turn,
+)
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, PiocheError
+from pioche.engine.text import quoted, read_text, source_name
 
 _IF_EDITED = '; take "shuffle" out of a record that you have edited'
 
@@ -141,3 +160,195 @@ def record_of(game: Game, bots: Sequence[str], forfeit: Forfeit | None = None) -
         unfinished=not game.over and not forfeit,
         shuffle=game._shuffle,
     )
+
+
+# Records as JSON Lines: a game a line.
+
+FORMAT = 1
+MAX_BYTES = 256 * 2**20
+_SHUFFLE_PREFIX = "splitmix64:"
+_KINDS = ("play", "exchange", "replace", "pass")
+_TYPE_NAMES = {int: "a whole number", str: "text", list: "a list", dict: "an object"}
+
+
+def record_line(record: Record) -> str:
+    """A record as one line of JSON, with its line end."""
+    return json.dumps(record_document(record)) + "\n"
+
+
+def record_document(record: Record) -> dict[str, Any]:
+    rules = record.rules
+    document: dict[str, Any] = {
+        "format": FORMAT,
+        "bots": record.bots,
+        "rules": {
+            "hand_size": rules.hand_size,
+            "table_size": rules.table_size,
+            "max_turns": rules.max_turns,
+            **({} if rules.deck == MATHABLE else {"deck": rules.deck}),
+        },
+        "hands": record.hands,
+        "table": [[record.table[row, column] for column in (0, 1)] for row in (0, 1)],
+        "turns": [_turn_document(turn) for turn in record.turns],
+        "winner": record.winner,
+        "points": record.points,
+    }
+    if record.shuffle is not None:  # As text, since many readers of JSON round large numbers.
+        document["shuffle"] = f"{_SHUFFLE_PREFIX}{record.shuffle:016x}"
+    if record.forfeit:
+        document["forfeit"] = record.forfeit._asdict()
+    if record.unfinished:
+        document["unfinished"] = True
+    return document
+
+
+def _turn_document(turn: Turn) -> dict[str, Any]:
+    placements = [placement._asdict() for placement in turn.placements]
+    if turn.kind == "exchange":
+        return {"seat": turn.seat, "exchange": turn.discarded, "drew": turn.drew}
+    if turn.kind == "replace":
+        return {"seat": turn.seat, "replace": placements[0]}
+    return {"seat": turn.seat, turn.kind: placements or True}
+
+
+def read_records(source: str | Path) -> Iterator[Record]:
+    """The games in a file ("-" is standard input), each checked against the rules as it comes.
+
+    Besides JSON Lines, the file may hold games spread over several lines, or a list of games.
+    """
+    name, text = source_name(source), read_text(source, limit=MAX_BYTES)
+    games = 0
+    for line, document in json_documents(text, name):
+        games += 1
+        try:
+            record = parse_record(document)
+            record.positions()
+        except PiocheError as error:
+            raise PiocheError(f"{name}, line {line} (game {games}): {error}") from None
+        yield record
+    if not games:
+        raise PiocheError(f"{name} holds no game")
+
+
+def json_documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
+    decoder, start, line = json.JSONDecoder(), 0, 1
+    while start < len(text):
+        end = start + 1
+        if text.startswith(("#", "//"), start):
+            end = text.find("\n", start) % (len(text) + 1)
+        elif not text[start].isspace() and text[start] != ",":
+            try:
+                document, end = decoder.raw_decode(text, start)
+            except (ValueError, RecursionError) as error:
+                problem = getattr(error, "msg", "too deep or too long").removesuffix(" at")
+                raise PiocheError(
+                    f"{name}, line {line}: this is not a record's JSON, or it is cut short "
+                    f"({problem.lower().removesuffix(' starting')})"
+                ) from None
+            yield from (
+                (line, game) for game in (document if type(document) is list else [document])
+            )
+        line += text.count("\n", start, end)
+        start = end
+
+
+def typed(value: Any, kind: type, what: str) -> Any:
+    if kind is int and type(value) is float and value.is_integer():
+        return int(value)  # As data frames write a column that has nulls.
+    if type(value) is not kind:
+        shown = _TYPE_NAMES[type(value)] if type(value) in (list, dict) else json.dumps(value)
+        raise PiocheError(f"{what} must be {_TYPE_NAMES[kind]}, not {quoted(shown)}")
+    return value
+
+
+def json_field(document: Any, key: str, kind: type, owner: str = "the game") -> Any:
+    if key not in typed(document, dict, owner):
+        raise PiocheError(f'{owner} has no "{key}"')
+    return typed(document[key], kind, f'"{key}" of {owner}')
+
+
+def parse_numbers(values: Any, what: str) -> tuple[int, ...]:
+    return tuple(typed(value, int, f"each of {what}") for value in typed(values, list, what))
+
+
+def parse_record(document: Any) -> Record:
+    version = json_field(document, "format", int)
+    if version != FORMAT:
+        advice = ": upgrade Pioche" if version > FORMAT else ""
+        raise PiocheError(
+            f"the record has format {version}, and this Pioche reads {FORMAT}{advice}"
+        )
+    hands = tuple(
+        tuple(sorted(parse_numbers(hand, "a hand"))) for hand in json_field(document, "hands", list)
+    )
+    rules = _rules(document.get("rules") or {}, hands)
+    rows = [parse_numbers(row, "a row of the table") for row in json_field(document, "table", list)]
+    if list(map(len, rows)) != [2, 2]:
+        raise PiocheError('"table" must be two rows of two cards')
+    forfeit = None
+    if fault := document.get("forfeit"):
+        owner = "the forfeit"
+        forfeit = Forfeit(
+            json_field(fault, "seat", int, owner), json_field(fault, "reason", str, owner)
+        )
+    turns = enumerate(json_field(document, "turns", list), 1)
+    return Record(
+        rules=rules,
+        bots=tuple(typed(bot, str, "a bot's name") for bot in json_field(document, "bots", list)),
+        hands=hands,
+        table=Table({at: rows[at[0]][at[1]] for at in SQUARE}, size=rules.table_size),
+        turns=tuple(_turn(turn, f"turn {number}") for number, turn in turns),
+        winner=None if document.get("winner", 0) is None else json_field(document, "winner", int),
+        points=json_field(document, "points", int),
+        forfeit=forfeit,
+        unfinished=bool(document.get("unfinished")),
+        shuffle=_shuffle(document.get("shuffle")),
+    )
+
+
+def _shuffle(text: Any) -> int | None:
+    """Any other value is a note that a user added under the same key."""
+    found = re.fullmatch(_SHUFFLE_PREFIX + "([0-9a-f]{16})", str(text))
+    return int(found[1], 16) if found else None
+
+
+def _rules(document: Any, hands: tuple[tuple[int, ...], ...]) -> Rules:
+    settings = {
+        "hand_size": len(hands[0]) if hands else STANDARD.hand_size,
+        "table_size": STANDARD.table_size,
+        "max_turns": STANDARD.max_turns,
+        "deck": list(MATHABLE),
+    } | typed(document, dict, '"rules"')
+    deck = parse_numbers(settings.pop("deck"), "the deck")
+    if unknown := set(settings) - {"hand_size", "table_size", "max_turns"}:
+        raise PiocheError(f"the rule {quoted(min(unknown))} is unknown to this Pioche")
+    return Rules(
+        deck=deck, **{key: json_field(settings, key, int, "the rules") for key in settings}
+    )
+
+
+def _turn(document: Any, owner: str) -> Turn:
+    seat = json_field(document, "seat", int, owner)
+    kinds = [kind for kind in _KINDS if document.get(kind) not in (None, False)]
+    if kinds == ["play"]:
+        laid = json_field(document, "play", list, owner)
+        return Turn(seat, "play", tuple(parse_placement(placement, owner) for placement in laid))
+    if kinds == ["exchange"]:
+        discarded = parse_numbers(document["exchange"], f"the cards exchanged in {owner}")
+        drew = parse_numbers(
+            json_field(document, "drew", list, owner), f"the cards drawn in {owner}"
+        )
+        return Turn(seat, "exchange", discarded=tuple(sorted(discarded)), drew=drew)
+    if kinds == ["replace"]:
+        return Turn(seat, "replace", (parse_placement(document["replace"], owner),))
+    if kinds == ["pass"]:
+        return Turn(seat, "pass")
+    raise PiocheError(f'{owner} must have exactly one of "play", "exchange", "replace" and "pass"')
+
+
+def parse_placement(document: Any, turn: str) -> Placement:
+    owner = f"a placement of {turn}"
+    at = parse_numbers(json_field(document, "at", list, owner), f'"at" of {owner}')
+    if len(at) != 2:
+        raise PiocheError(f'"at" of {owner} must be [row, column]')
+    return Placement(json_field(document, "card", int, owner), (at[0], at[1]))

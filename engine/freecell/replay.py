@@ -7,22 +7,20 @@ from itertools import chain
 from typing import Any
 
 from pioche.engine.arguments import expect, items
-from pioche.engine.errors import IllegalMoveError, Message, Setting
-from pioche.engine.freecell.automatic import automatic_moves
-from pioche.engine.freecell.base_board import check_board
+from pioche.engine.errors import IllegalMoveError, Parts, Setting
+from pioche.engine.freecell.base_board import automatic_moves, check_board
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.moves import Move
-from pioche.engine.freecell.notation.move_reader import parse_written
+from pioche.engine.freecell.notation.move_reader import Written, parse_written
 from pioche.engine.freecell.notation.move_writer import check_reading
-from pioche.engine.freecell.notation.written import Written
+from pioche.engine.freecell.rules import Move
 
 _KEPT_EVERY = 64
 _log = logging.getLogger("pioche")
-_TWO_READINGS = Message(
+_TWO_READINGS = Parts(
     "The moves were read as listing every move. If your program sent cards home by itself, "
     "the position is another: give ", Setting("reading", "automatic"), ".",
 )  # fmt: skip
-_LONG_SERIES = Message(
+_LONG_SERIES = Parts(
     "Some of these moves take more cards than free cells + 1, with the help of empty columns. "
     "They are accepted, as by ", Setting("series", "columns"), ".",
 )  # fmt: skip
@@ -99,8 +97,8 @@ def verify_written(
             best = replace(other, board=with_series(other.board, board.rules.series))
         elif _progress(other) > _progress(best):
             outcome = " these moves win." if other.wins else " they get further."
-            advice = Message(" With ", Setting("series", "columns"), outcome)
-            best = replace(best, error=Message(best.error or "", advice))
+            advice = Parts(" With ", Setting("series", "columns"), outcome)
+            best = replace(best, error=Parts(best.error or "", advice))
     if best.wins and (spare := len(written) - len(best.turns)):
         moves = "1 spare move" if spare == 1 else f"{spare:,} spare moves"
         _log.warning(f"The game is won before the list ends, with {moves}.")

@@ -1,13 +1,75 @@
 """The games of the FreeCell family, and the options that vary them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from numbers import Integral
+from typing import Literal, NamedTuple
 
-from pioche.engine.arguments import expect, is_among, whole
-from pioche.engine.errors import Message, PiocheError, Setting
-from pioche.engine.freecell.cards import RANKS, SUITS, Card
+from pioche.engine.arguments import expect, is_among, is_whole, items, whole
+from pioche.engine.errors import IllegalMoveError, Parts, PiocheError, Setting
 from pioche.engine.text import shown
+
+# Cards. A card is the number 4 × rank + suit, with the ace as rank 0 and suits in C D H S.
+
+RANK_LETTERS = "A23456789TJQK"
+SUIT_LETTERS = "CDHS"
+RANKS = len(RANK_LETTERS)
+SUITS = len(SUIT_LETTERS)
+CARDS = RANKS * SUITS
+KING = RANKS - 1
+
+
+class Card(int):
+    """A playing card. `Card("TD")` is the ten of diamonds, and `str` gives that name back."""
+
+    __slots__ = ()
+
+    def __new__(cls, card: int | str) -> "Card":
+        if type(card) is cls:
+            return card
+        number = _NUMBERS.get(card.upper().replace("10", "T")) if isinstance(card, str) else card
+        if number is None or not is_whole(number, 0, CARDS - 1):
+            raise PiocheError(f"{shown(card)} is not a card; cards look like AS, 7H or TD.")
+        return super().__new__(cls, number)
+
+    @property
+    def rank(self) -> int:
+        """0 for an ace, up to 12 for a king."""
+        return self // SUITS
+
+    @property
+    def suit(self) -> int:
+        """0 to 3: clubs, diamonds, hearts, spades."""
+        return self % SUITS
+
+    @property
+    def is_red(self) -> bool:
+        return SUIT_LETTERS[self.suit] in "DH"
+
+    def __bool__(self) -> bool:
+        return True  # The ace of clubs is 0, and `if card` must not take it for an empty cell.
+
+    def __str__(self) -> str:
+        return RANK_LETTERS[self.rank] + SUIT_LETTERS[self.suit]
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec)
+
+    def __repr__(self) -> str:
+        return f"Card('{self}')"
+
+
+ALL_CARDS = tuple(Card(number) for number in range(CARDS))
+_NUMBERS = {str(card): int(card) for card in ALL_CARDS}
+
+
+def card_of(rank: int, suit: int) -> Card:
+    return ALL_CARDS[SUITS * rank + suit]
+
+
+def names(cards: Iterable[Card]) -> str:
+    return " ".join(map(str, cards))
+
 
 MAX_CELLS = 8
 MIN_COLUMNS, MAX_COLUMNS = 4, 10
@@ -133,7 +195,7 @@ def describe(rules: Rules) -> str:
     if rules.ranks != own.ranks:
         parts.append(f"{rules.ranks} rank{'s' * (rules.ranks != 1)}")
     series: list = [", ", Setting("series", rules.series)] * (rules.series != own.series)
-    return Message(", ".join(parts), *series)
+    return Parts(", ".join(parts), *series)
 
 
 def dealt_cells(rules: Rules) -> tuple[int, ...]:
@@ -144,3 +206,49 @@ def dealt_cells(rules: Rules) -> tuple[int, ...]:
 
 def _count(name: str, value: int, least: int, most: int) -> int:
     return whole(value, least, most, f"The number of {name} must be from {least} to {most}")
+
+
+# Places and moves, as players see them.
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A column or a cell, with its index from 0, or the foundations. `str` counts from 1."""
+
+    kind: Literal["column", "cell", "foundation"]
+    index: int = 0
+
+    def __post_init__(self) -> None:
+        if not is_among(self.kind, ("column", "cell", "foundation")):
+            raise IllegalMoveError(f"There is no such kind of place as {shown(self.kind)}.")
+        if type(self.index) is not int:
+            expect(self.index, Integral, "a whole number as a place's index")
+            object.__setattr__(self, "index", int(self.index))
+        if abs(self.index) >= 2**63:
+            raise IllegalMoveError(f"There is no {self.kind} with the index {shown(self.index)}.")
+
+    def __str__(self) -> str:
+        return self.kind if self.kind == "foundation" else f"{self.kind} {self.index + 1}"
+
+
+FOUNDATION = Place("foundation")
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """Cards, from the buried one to the exposed one, going from one place to another."""
+
+    cards: tuple[Card, ...]
+    source: Place
+    target: Place
+
+    def __post_init__(self) -> None:
+        cards, places = self.cards, (type(self.source), type(self.target))
+        if places == (Place, Place) and type(cards) is tuple and set(map(type, cards)) <= {Card}:
+            return  # As nearly always: boards list their moves by the hundred.
+        for place in self.source, self.target:
+            expect(place, Place, "a Place")
+        object.__setattr__(self, "cards", tuple(map(Card, items(cards, "a move's cards"))))
+
+    def __str__(self) -> str:
+        return f"{names(self.cards) or 'a card'} from {self.source} to {self.target}"

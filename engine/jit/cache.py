@@ -5,22 +5,23 @@ it, and its first bytes a checksum of the rest, so stale or damaged code is neve
 import functools
 import hashlib
 import logging
+import os
 import pickle
+import re
 import sys
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
-from pioche import engine
-
-_ENGINE = Path(engine.__file__).parent
-_LAYERS = ("engine", "solvers", "benchmarks")  # Each imports only those before it.
-_GAMES = {"freecell", "djardin"}  # Neither imports the other, which import-linter checks.
+_JIT_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+_VERSIONS_KEPT = 8
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -33,13 +34,9 @@ class KernelCache(FunctionCache):
 
     def __init__(self, function: Any) -> None:
         super().__init__(function)
-        source, package = Path(function.__code__.co_filename), function.__module__.split(".")
-        game = next((name for name in package if name in _GAMES), None)
-        self._name = f"{source.stem}.{function.__name__}"
-        self._origin = (
-            (package[1], game, None) if package[0] == "pioche" else ("solvers", None, source.parent)
-        )
-        self._digest = _digest_at_import(*self._origin)
+        self._function = function
+        self._name = f"{function.__module__}.{function.__name__}"
+        self._folder = Path(numba.config.CACHE_DIR or self.cache_path)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(OSError):
@@ -51,16 +48,15 @@ class KernelCache(FunctionCache):
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        edited_since_import = _sources_digest(*self._origin) != self._digest
-        if edited_since_import or not self._impl.check_cachable(data):
+        if not self._impl.check_cachable(data):
             return
         code, file = dumps(self._impl.reduce(data)), self._file(sig, data.codegen)
         partial = file.with_suffix(f".{uuid.uuid4().hex}")
         with suppress(OSError):  # A full disk costs only the cache.
             self._impl.locator.ensure_cache_path()
-            for other in file.parent.glob(f"{self._name}-*"):
-                if self._digest not in other.name:
-                    other.unlink(missing_ok=True)
+            others = sorted(file.parent.glob(f"{self._name}-*"), key=os.path.getmtime)
+            for other in others[:-_VERSIONS_KEPT]:
+                other.unlink(missing_ok=True)
             try:
                 partial.write_bytes(hashlib.sha256(code).digest() + code)
                 partial.replace(file)
@@ -70,20 +66,39 @@ class KernelCache(FunctionCache):
     def _file(self, signature: Any, codegen: Any) -> Path:
         compiler = numba.__version__, sys.version, numba.config.BOUNDSCHECK, codegen.magic_tuple()
         variant = hashlib.sha256(f"{signature} {compiler}".encode()).hexdigest()[:16]
-        return Path(self.cache_path, f"{self._name}-{self._digest}-{variant}.kernel")
+        sources = repr((_JIT_SOURCES, _described(self._function, set())))
+        digest = hashlib.sha256(sources.encode()).hexdigest()[:16]
+        return self._folder / f"{self._name}-{digest}-{variant}.kernel"
 
 
-def _sources_digest(layer: str, game: str | None, folder: Path | None) -> str:
-    """Of a layer and those below it, less the other game; and of a test kernel's own folder."""
-    other_game = _GAMES - {game} if game else set()
-    sources = sorted(folder.glob("*.py")) if folder else []
-    for tree in map(_ENGINE.with_name, _LAYERS[: _LAYERS.index(layer) + 1]):
-        found = sorted(tree.rglob("*.py"))
-        sources += [path for path in found if path.parts[len(tree.parts)] not in other_game]
-    return hashlib.sha256(b"\0".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+def _described(value: Any, seen: set[Any]) -> Any:
+    """All that compiling `value` reads: a function's code, and the globals that it names."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, FunctionType):
+        if value in seen:
+            return value.__qualname__
+        seen.add(value)
+        names = _names(value.__code__)
+        found = [value.__globals__[name] for name in names if name in value.__globals__]
+        for module in [each for each in found if isinstance(each, ModuleType)]:
+            if module.__name__.startswith("pioche"):
+                found += [vars(module)[name] for name in names if name in vars(module)]
+        found += [cell.cell_contents for cell in value.__closure__ or ()]
+        return _described((value.__code__, value.__defaults__, *found), seen)
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, _described(value.co_consts, seen)
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", ()), [_described(each, seen) for each in value]
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, type | ModuleType):
+        return value.__name__, getattr(value, "_fields", ())
+    return re.sub(" at 0x[0-9a-fA-F]+", "", repr(value))
 
 
-_digest_at_import = functools.cache(_sources_digest)
+def _names(code: CodeType) -> list[str]:
+    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
+    return [*code.co_names, *(name for each in inner for name in _names(each))]
 
 
 @functools.cache

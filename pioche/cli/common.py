@@ -12,9 +12,16 @@ from typing import Any
 import click
 
 from pioche.engine.errors import Setting, worded
-from pioche.engine.freecell.cards import RANKS
-from pioche.engine.freecell.deals import NUMBERINGS
-from pioche.engine.freecell.rules import GAMES, MAX_CELLS, MAX_COLUMNS, MIN_COLUMNS, SERIES, Rules
+from pioche.engine.freecell.board import NUMBERINGS
+from pioche.engine.freecell.rules import (
+    GAMES,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MIN_COLUMNS,
+    RANKS,
+    SERIES,
+    Rules,
+)
 from pioche.engine.text import printable
 
 Command = Callable[..., Any]
@@ -141,7 +148,7 @@ def budget_options(command: Command) -> Command:
     def with_budget(
         *args: Any, max_states: int | None, max_seconds: float | None, max_memory: int, **rest: Any
     ) -> Any:
-        from pioche.solvers.freecell.result import Budget  # It brings numpy: not for --help.
+        from pioche.solvers.freecell.result import Budget
 
         return command(*args, budget=Budget(max_states, max_seconds, max_memory), **rest)
 
@@ -168,10 +175,36 @@ def print_json(document: Any) -> None:
     click.echo(json.dumps(document, allow_nan=False))
 
 
-def as_flag(setting: Setting) -> str:
-    return "--" + setting.name.replace("_", "-") + f" {setting.value}" * (setting.value is not None)
+def as_flag(part: object) -> str:
+    """A value of a message, as the command line spells it."""
+    if not isinstance(part, Setting):
+        return str(part)
+    return "--" + part.name.replace("_", "-") + f" {part.value}" * (part.value is not None)
 
 
 def notice(message: str) -> None:
     """Tell the user something on standard error."""
     click.echo("\n".join(map(printable, worded(message, as_flag).split("\n"))), err=True)
+
+
+# The options that surveys, matches and tournaments share.
+
+
+def runner_options(command: Command) -> Command:
+    """Add where the work runs. The command receives `jobs`, `store`, `scheduler`, `progress`."""
+
+    @click.option(
+        "--jobs", type=click.IntRange(min=1), metavar="N", help="Threads.  [default: one a core]"
+    )
+    @click.option(
+        "--store", type=click.Path(), metavar="FILE",
+        help="Keep results in this SQLite file, and resume from it.",
+    )  # fmt: skip
+    @click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://host:8786."
+    )
+    @functools.wraps(command)
+    def with_runner(**others: Any) -> Any:
+        return command(progress=sys.stderr is not None and sys.stderr.isatty(), **others)
+
+    return with_runner

@@ -17,9 +17,9 @@ from typing import NoReturn
 import click
 
 from pioche.cli.common import as_flag, notice
-from pioche.engine.errors import Message, PiocheError, worded
-from pioche.engine.inputs import one_command
+from pioche.engine.errors import Parts, PiocheError, worded
 from pioche.engine.machine import STOP_SIGNALS
+from pioche.engine.text import one_command
 
 EXIT_BAD_INPUT = 2
 EXIT_FAULT = 70  # Python's own 1 would read as "proved impossible".
@@ -37,7 +37,7 @@ def tune_process() -> None:
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        notice(record.msg if isinstance(record.msg, Message) else record.getMessage())
+        notice(record.msg if isinstance(record.msg, Parts) else record.getMessage())
 
 
 def abridge_foreign_logs() -> None:

@@ -4,12 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pioche.engine.djardin.actions import Place, Placement, Turn
-from pioche.engine.djardin.drawing import grid_svg, piles_svg, tile_faces
 from pioche.engine.djardin.game import Game
 from pioche.engine.djardin.record import Record
-from pioche.engine.djardin.rules import sums
-from pioche.engine.djardin.table import DIRECTIONS, Table
+from pioche.engine.djardin.rules import Place, Placement, Turn, sums
+from pioche.engine.djardin.table import DIRECTIONS, Table, grid_svg, piles_svg, tile_faces
 from pioche.pages.player import PIECES, Frame, player_page, text
 
 

@@ -1,11 +1,15 @@
 """The page that plays a FreeCell solution."""
 
 from pioche.engine.arguments import expect
-from pioche.engine.freecell.cards import Card
-from pioche.engine.freecell.notation.drawing import cards_svg, places_svg, table_size
-from pioche.engine.freecell.notation.faces import ENGLISH_RANKS, card_faces
+from pioche.engine.freecell.notation.drawing import (
+    ENGLISH_RANKS,
+    card_faces,
+    cards_svg,
+    places_svg,
+    table_size,
+)
 from pioche.engine.freecell.notation.move_writer import PlayedMove, steps
-from pioche.engine.freecell.rules import describe
+from pioche.engine.freecell.rules import Card, describe
 from pioche.engine.svg import picture
 from pioche.pages.player import PIECES, Frame, player_page
 from pioche.solvers.freecell.result import Result

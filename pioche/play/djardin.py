@@ -7,29 +7,39 @@ from contextlib import ExitStack, closing
 from threading import Event
 from typing import Any, NamedTuple
 
-from pioche.benchmarks.running.players.naming import Entrant, entrant
-from pioche.benchmarks.running.players.seating import player_for
-from pioche.benchmarks.running.players.seats import BotFault
-from pioche.engine.djardin.actions import Action, Exchange, Place, Placement, Play, Replace
-from pioche.engine.djardin.game import MAX_SEED, deal, without
-from pioche.engine.djardin.notation.record_format import (
-    field,
+from pioche.engine.djardin.game import MAX_SEED, deal, derive_seed, without
+from pioche.engine.djardin.record import (
+    Forfeit,
+    Record,
+    json_field,
     parse_numbers,
     parse_placement,
     parse_record,
     record_document,
+    record_of,
     typed,
 )
-from pioche.engine.djardin.record import Forfeit, Record, record_of
-from pioche.engine.djardin.rules import STANDARD, Rules, whole_number
-from pioche.engine.djardin.shuffling import derive_seed
+from pioche.engine.djardin.rules import (
+    STANDARD,
+    Action,
+    Exchange,
+    Place,
+    Placement,
+    Play,
+    Replace,
+    Rules,
+    whole_number,
+)
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, PiocheError
 from pioche.engine.text import printable, quoted
 from pioche.play import LEVELS, MAX_TARGET
 from pioche.solvers.djardin.advice import RatedMove, advise, compare
-from pioche.solvers.djardin.bots import built_in_names
-from pioche.solvers.djardin.longest import longest_chain
+from pioche.solvers.djardin.bots.names import BOTS
+from pioche.solvers.djardin.hosting.naming import Entrant, entrant
+from pioche.solvers.djardin.hosting.processes import player_for
+from pioche.solvers.djardin.hosting.seats import BotFault
+from pioche.solvers.djardin.playouts import longest_chain
 
 FORMAT = 1
 
@@ -198,10 +208,15 @@ class Sitting:
         state |= typed(saved.get("sitting", {}), dict, '"sitting"')
         if state["format"] != FORMAT:
             raise PiocheError("the game was saved by a newer Pioche: upgrade Pioche")
-        people, scores = (field(state, key, list, "the sitting") for key in ("people", "scores"))
+        people, scores = (
+            json_field(state, key, list, "the sitting") for key in ("people", "scores")
+        )
         if not (len(people) == len(scores) == seats and any(people)):
             raise PiocheError("no seat of this game is a person's")
-        seed, number = field(state, "seed", str, "the sitting"), typed(state["game"], int, '"game"')
+        seed, number = (
+            json_field(state, "seed", str, "the sitting"),
+            typed(state["game"], int, '"game"'),
+        )
         scores = parse_numbers(scores, "the scores")
         target = None if state.get("target") is None else typed(state["target"], int, '"target"')
         sitting = cls(
@@ -251,7 +266,7 @@ def _players(names: Sequence[str], people: Sequence[bool], bots: Sequence[object
     if bots and len(bots) != len(own):
         raise PiocheError(f"the game has {len(own)} bot{'s' * (len(own) != 1)}, not {len(bots)}")
     for name in () if bots else own:
-        if name not in LEVELS and name.partition(":")[0] not in built_in_names():
+        if name not in LEVELS and name.partition(":")[0] not in BOTS:
             raise PiocheError(f"{quoted(name)} is not built in; to run it, name the bots again")
     # A later game has other seats than the first, so the same names go back to their own.
     given = iter(own if not bots or sorted(map(str, bots)) == sorted(own) else bots)

@@ -7,12 +7,10 @@ from itertools import chain
 from typing import Any
 
 from pioche.engine.errors import IllegalMoveError, PiocheError
-from pioche.engine.freecell.automatic import automatic_moves
+from pioche.engine.freecell.base_board import automatic_moves
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.cards import Card
-from pioche.engine.freecell.moves import Move, Place
 from pioche.engine.freecell.notation.move_writer import move_json
-from pioche.engine.freecell.rules import Rules
+from pioche.engine.freecell.rules import Card, Move, Place, Rules
 
 MAX_TURNS = 2000
 

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pioche.engine.djardin.notation.record_format import MAX_BYTES, json_documents
+from pioche.engine.djardin.record import MAX_BYTES, json_documents
 from pioche.engine.errors import PiocheError
 from pioche.engine.text import read_text, source_name
 from pioche.files import is_stream, output_file

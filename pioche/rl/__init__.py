@@ -8,8 +8,8 @@ for _library in "gymnasium", "pettingzoo":
 import gymnasium  # noqa: E402
 
 from pioche.rl.environments import MultiAgentEnv, SingleAgentEnv  # noqa: E402
+from pioche.rl.episodes import as_bot  # noqa: E402
 from pioche.rl.freecell import FreeCellEnv, FreeCellVectorEnv  # noqa: E402
-from pioche.rl.policies import as_bot  # noqa: E402
 
 __all__ = ["FreeCellEnv", "FreeCellVectorEnv", "MultiAgentEnv", "SingleAgentEnv", "as_bot"]
 

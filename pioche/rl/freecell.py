@@ -10,13 +10,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from pioche.engine.errors import IllegalMoveError, PiocheError
-from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.cards import CARDS, SUITS
-from pioche.engine.freecell.deals import LAST_DEAL
+from pioche.engine.freecell.board import LAST_DEAL, Board
 from pioche.engine.freecell.packed.position import TO_EMPTY
-from pioche.engine.freecell.rules import Rules
-from pioche.solvers.freecell.batch import Batch
-from pioche.solvers.freecell.batch_kernels import ACTIONS, FACTS, WAIT
+from pioche.engine.freecell.rules import CARDS, SUITS, Rules
+from pioche.solvers.freecell.batch import ACTIONS, FACTS, WAIT, Batch
 
 Observation = dict[str, NDArray[np.int8]]
 Info = dict[str, Any]

@@ -10,10 +10,10 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from pioche import pages
-from pioche.engine.djardin.drawing import tile_faces
 from pioche.engine.djardin.rules import MATHABLE
+from pioche.engine.djardin.table import tile_faces
 from pioche.engine.errors import PiocheError
-from pioche.engine.freecell.notation.faces import ENGLISH_RANKS, card_faces
+from pioche.engine.freecell.notation.drawing import ENGLISH_RANKS, card_faces
 from pioche.web import djardin, freecell
 from pioche.web.errors import error_document
 from pioche.web.guard import Guard

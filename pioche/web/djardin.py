@@ -12,10 +12,9 @@ from starlette.responses import Response
 
 from pioche import documents
 from pioche.documents import Document
-from pioche.engine.djardin.actions import Place, Placement, PublicTurn
 from pioche.engine.djardin.game import MAX_SEED
 from pioche.engine.djardin.positions import describe_view
-from pioche.engine.djardin.rules import MATHABLE, MAX_PLAYERS
+from pioche.engine.djardin.rules import MATHABLE, MAX_PLAYERS, Place, Placement, PublicTurn
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, PiocheError, Stopped
 from pioche.engine.text import quoted

@@ -53,7 +53,9 @@ def notices(language: str) -> Iterator[list[str]]:
 def _words(message: str, language: str) -> str:
     is_french = language == "fr"
 
-    def control(setting: Setting) -> str:
+    def control(setting: object) -> str:
+        if not isinstance(setting, Setting):
+            return str(setting)
         name, value = setting.name, "" if setting.value is None else str(setting.value)
         name = _CONTROLS.get(name, (name, name))[is_french]
         value = _VALUES.get(value, (value, value))[is_french]

@@ -12,11 +12,17 @@ from starlette.responses import Response
 
 from pioche import documents
 from pioche.documents import Document
-from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.cards import RANKS, Card
-from pioche.engine.freecell.deals import deal
+from pioche.engine.freecell.board import Board, deal
 from pioche.engine.freecell.notation.move_writer import move_json
-from pioche.engine.freecell.rules import GAMES, MAX_CELLS, MAX_COLUMNS, MIN_COLUMNS, Rules
+from pioche.engine.freecell.rules import (
+    GAMES,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MIN_COLUMNS,
+    RANKS,
+    Card,
+    Rules,
+)
 from pioche.play.freecell import FreeCellGame, game_from, move_from, saved_game
 from pioche.solvers.freecell import solver
 from pioche.solvers.freecell.analysis import analyse

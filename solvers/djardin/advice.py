@@ -5,19 +5,17 @@ from collections.abc import Iterable, Sequence
 from threading import Event
 from typing import NamedTuple
 
-from pioche.engine.djardin.actions import Action, Exchange, Place, Play, Replace, Turn
-from pioche.engine.djardin.game import MAX_SEED, Game
+from pioche.engine.djardin.game import MAX_SEED, Game, View
 from pioche.engine.djardin.packed.packing import packer_for
 from pioche.engine.djardin.positions import check_action, checked_view
 from pioche.engine.djardin.record import Record
-from pioche.engine.djardin.rules import whole_number
-from pioche.engine.djardin.view import View
+from pioche.engine.djardin.rules import Action, Exchange, Place, Play, Replace, Turn, whole_number
 from pioche.engine.errors import PiocheError, Stopped
 from pioche.engine.jit.members import members
 from pioche.solvers.djardin.bots.base import BuiltIn, Trained, thread_space
-from pioche.solvers.djardin.bots.champion import Champion
-from pioche.solvers.djardin.evaluation.weights import LATER
-from pioche.solvers.djardin.names import built_in
+from pioche.solvers.djardin.bots.names import built_in
+from pioche.solvers.djardin.bots.searching import Champion
+from pioche.solvers.djardin.evaluation import LATER
 from pioche.solvers.djardin.search.duel import Duel, duel_space, rate_moves
 from pioche.solvers.djardin.search.shortlist import MAX_WIDTH, ROOT_WIN_NODES, Effort
 

@@ -1,22 +1,30 @@
 """Playing a position out many times with built-in bots, for searches written in Python."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from threading import Event
 
 import numpy as np
 
-from pioche.engine.djardin.actions import Action, Place
-from pioche.engine.djardin.game import MAX_SEED, Game
-from pioche.engine.djardin.packed.batch import Batch
-from pioche.engine.djardin.packed.packing import packer_for
+from pioche.engine.djardin.game import MAX_SEED, Game, View
+from pioche.engine.djardin.packed.packing import Batch, packer_for
 from pioche.engine.djardin.packed.state import NOBODY, Array
 from pioche.engine.djardin.positions import check_action, checked_game, sample_game
-from pioche.engine.djardin.rules import whole_number
-from pioche.engine.djardin.view import View
+from pioche.engine.djardin.rules import (
+    MATHABLE,
+    Action,
+    Place,
+    Placement,
+    Play,
+    Rules,
+    checked_cards,
+    whole_number,
+)
+from pioche.engine.djardin.table import Table
 from pioche.engine.errors import PiocheError
 from pioche.solvers.djardin.bots.base import BuiltIn
-from pioche.solvers.djardin.names import built_in
+from pioche.solvers.djardin.bots.names import built_in
+from pioche.solvers.djardin.bots.simple import Greedy
 
 MAX_PLAYOUTS = 10**9
 _BATCH = 512
@@ -108,3 +116,28 @@ def _shares(winners: Array, players: int) -> Array:
     return (winners[:, None] == np.arange(players)).sum(axis=0) + (
         winners == NOBODY
     ).sum() / players
+
+
+# A longest chain for any table and hand, whatever deck they came from.
+
+
+def longest_chain(table: Table, hand: Iterable[int]) -> tuple[Placement, ...]:
+    """The chain that `greedy` lays: the first of the longest, by (card, row, column).
+
+    It is exact for up to 12 cards. A larger hand gets the longest within a million placements.
+    """
+    if not isinstance(table, Table):
+        raise TypeError(f'Expected a Table, not {table!r:.40}: use parse_table("4 10 / 17 2").')
+    cards = checked_cards("the hand", tuple(hand))
+    values = set(checked_cards("the table with the hand", (*table.values(), *cards)))
+    if not cards or not table:
+        return ()
+    # Only the values matter to the search, and the standard deck's tables are already made.
+    deck = MATHABLE if values <= set(MATHABLE) else tuple(values)
+    rules, sizes = Rules(deck=deck, table_size=table.size), (len(cards), 1)
+    view = View(
+        rules=rules, seat=0, hand=cards, table=table, opening=table, history=(), hand_sizes=sizes,
+        stock_size=1, discard_size=0, discards=(),
+    )  # fmt: skip
+    action = Greedy()._answer(view, np.random.default_rng(0))
+    return tuple(action.placements) if isinstance(action, Play) else ()

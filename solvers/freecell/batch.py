@@ -9,20 +9,183 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pioche.engine.errors import IllegalMoveError, PiocheError
-from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.cards import CARDS, SUITS
-from pioche.engine.freecell.deals import LAST_DEAL, shuffled_deck
-from pioche.engine.freecell.moves import FOUNDATION, Move
-from pioche.engine.freecell.packed.arrays import NO_CARD, Arrays, new_arrays
-from pioche.engine.freecell.packed.cardsets import DECK, swap_near
-from pioche.engine.freecell.packed.layout import new_layout
-from pioche.engine.freecell.packed.opening import OPENING, numbered_openings, opening_of
-from pioche.engine.freecell.packed.placed import PLACED, place_openings
-from pioche.engine.freecell.packed.steps import MAX_STEPS
-from pioche.engine.freecell.rules import Rules, given_rules, shared_rules
-from pioche.solvers.freecell import batch_kernels as kernels
-from pioche.solvers.freecell.batch_kernels import ACTIONS, TARGETS
-from pioche.solvers.freecell.optimal.deadlocks import DEADLOCKS
+from pioche.engine.freecell.board import LAST_DEAL, Board, shuffled_deck
+from pioche.engine.freecell.packed.packing import (
+    FIRST_CELL,
+    NO_CARD,
+    OPENING,
+    PLACED,
+    Arrays,
+    Placed,
+    new_arrays,
+    numbered_openings,
+    opening_of,
+    place_openings,
+    take_step,
+    write_foundations,
+)
+from pioche.engine.freecell.packed.position import (
+    DECK,
+    TO_HOME,
+    Layout,
+    Step,
+    automatic,
+    first_parents,
+    load,
+    new_layout,
+    second_parents,
+    step_card,
+    step_of,
+    step_target,
+    swap_near,
+)
+from pioche.engine.freecell.packed.steps import MAX_STEPS, list_steps
+from pioche.engine.freecell.rules import (
+    CARDS,
+    FOUNDATION,
+    SUITS,
+    Move,
+    Rules,
+    given_rules,
+    shared_rules,
+)
+from pioche.engine.jit.bits import lowest_bit, popcount, unsigned, widen
+from pioche.engine.jit.kernel import inlined, kernel
+from pioche.engine.jit.members import members
+from pioche.solvers.freecell.deadlocks import DEADLOCKS, Deadlocks, least_moves_aside_afresh
+
+# The loops behind `Batch`. Users' cards are lower than packed ones by `layout.absent`.
+
+# An action is TARGETS × card + target. The first three targets are in the order of steps' own.
+HOME, CELL, EMPTY_COLUMN, FIRST_PARENT, SECOND_PARENT = range(5)
+TARGETS = 5
+ACTIONS = CARDS * TARGETS
+WAIT = -1
+UNDER, ABOVE, BENEATH = range(3)  # What the encoding says of each card.
+FACTS = 3
+
+
+@inlined
+def _step_of(layout: Layout, action: int) -> Step:
+    card, target = action // TARGETS + layout.absent, action % TARGETS
+    if target < FIRST_PARENT:
+        return step_of(card, TO_HOME + target)
+    first, second = first_parents(layout, 1 << card), second_parents(layout, 1 << card)
+    return step_of(card, lowest_bit(first if target == FIRST_PARENT else second))
+
+
+@kernel
+def list_legal(layout: Layout, rows: np.ndarray, legal: np.ndarray, steps: np.ndarray) -> None:
+    """Fill zeroed `legal` with, by position and target, the set of cards that may go there."""
+    for row in range(len(rows)):
+        for index in range(list_steps(layout, load(rows[row].position), layout.series, steps)):
+            card, onto = step_card(widen(steps[index])), step_target(widen(steps[index]))
+            parent = SECOND_PARENT - ((first_parents(layout, 1 << card) >> onto) & 1)
+            target = parent if onto < CARDS else onto - TO_HOME
+            legal[row, unsigned(target)] |= 1 << (card - layout.absent)
+
+
+@kernel
+def fill_mask(legal: np.ndarray, mask: np.ndarray) -> None:
+    for row in range(len(legal)):
+        for target in range(TARGETS):
+            for card in members(legal[row, target]):
+                mask[row, unsigned(widen(card) * TARGETS + target)] = True
+
+
+@kernel
+def pick_actions(legal: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
+    """Turn each draw from [0, 1) into a legal action."""
+    for row in range(len(legal)):
+        count = 0
+        for target in range(TARGETS):
+            count += popcount(legal[row, target])
+        skip, actions[row] = int(draws[row] * count), WAIT
+        for target in range(TARGETS):
+            cards = legal[row, target]
+            if skip < popcount(cards):
+                for _ in range(skip):
+                    cards &= cards - 1
+                actions[row] = lowest_bit(cards) * TARGETS + target
+                break
+            skip -= popcount(cards)
+
+
+@kernel
+def play_actions(
+    layout: Layout, rows: np.ndarray, legal: np.ndarray, actions: np.ndarray, settle: bool
+) -> int:
+    """Play in place. Returns the first row whose action is illegal, or the number of rows."""
+    for row in range(len(rows)):
+        placed, action = rows[row], actions[row]
+        if action == WAIT:
+            continue
+        card, target = action // TARGETS, action % TARGETS
+        if not (0 <= card < CARDS and (legal[row, target] >> card) & 1):
+            return row
+        take_step(layout, placed, _step_of(layout, action))
+        if settle:
+            _settle(layout, placed)
+    return len(rows)
+
+
+@inlined
+def _settle(layout: Layout, placed: Placed) -> None:
+    ready = automatic(layout, load(placed.position))
+    while ready:
+        take_step(layout, placed, step_of(lowest_bit(ready), TO_HOME))
+        ready = automatic(layout, load(placed.position))
+
+
+@inlined
+def _height(placed: Placed, card: int) -> int:
+    height = 0
+    while card < CARDS:
+        card, height = widen(placed.under[unsigned(card)]), height + 1
+    return height
+
+
+@kernel
+def encode(layout: Layout, rows: np.ndarray, out: np.ndarray) -> None:
+    """Fill zeroed `out` with the FACTS of each card. Those that the deck lacks count as home."""
+    for row in range(len(rows)):
+        placed = rows[row]
+        for card in range(CARDS):
+            packed = card + layout.absent
+            below = widen(placed.under[unsigned(packed)]) if packed < CARDS else TO_HOME
+            out[row, card, UNDER] = below - layout.absent * (below < CARDS)
+        for end in members(placed.position.exposed):
+            card, height = widen(end), _height(placed, widen(end))
+            for above in range(height):
+                out[row, unsigned(card - layout.absent), ABOVE] = above
+                out[row, unsigned(card - layout.absent), BENEATH] = height - 1 - above
+                card = widen(placed.under[unsigned(card)])
+
+
+@kernel
+def fill_arrays(layout: Layout, rows: np.ndarray, arrays: Arrays) -> None:
+    for row in range(len(rows)):
+        placed = rows[row]
+        for end in members(placed.position.exposed):
+            card = widen(end)
+            for level in range(_height(placed, card) - 1, -1, -1):
+                arrays.columns[row, placed.place[end], level] = card - layout.absent
+                card = widen(placed.under[unsigned(card)])
+        for held in members(placed.position.cells):
+            arrays.cells[row, widen(placed.place[held]) - FIRST_CELL] = widen(held) - layout.absent
+        write_foundations(layout, load(placed.position), arrays.foundations[row])
+
+
+@kernel
+def fill_bounds(layout: Layout, rows: np.ndarray, deadlocks: Deadlocks, out: np.ndarray) -> None:
+    """Each position in turn is made the layout's deal."""
+    for row in range(len(rows)):
+        position = load(rows[row].position)
+        for card in range(CARDS):
+            layout.dealt_on[card] = (1 << widen(rows[row].under[card])) & DECK
+        in_play = popcount(DECK & ~position.home)
+        out[row] = in_play + least_moves_aside_afresh(layout, position, deadlocks)
+
 
 _OPAQUE = np.dtype((np.void, PLACED.itemsize))  # numpy copies these ten times as fast as records.
 _BOUNDS_BETWEEN_RETURNS = 2_000
@@ -106,13 +269,13 @@ class Batch:
     def legal_mask(self) -> NDArray[np.bool_]:
         """By position, which of the 260 actions are legal."""
         mask = np.zeros((len(self), ACTIONS), np.bool_)
-        kernels.fill_mask(self._legal, mask)
+        fill_mask(self._legal, mask)
         return mask
 
     def random_actions(self, rng: np.random.Generator) -> NDArray[np.int64]:
         """A legal action for each position, all equally likely, or -1 where there is none."""
         actions = np.empty(len(self), np.int64)
-        kernels.pick_actions(self._legal, rng.random(len(self)), actions)
+        pick_actions(self._legal, rng.random(len(self)), actions)
         return actions
 
     def step(self, actions: ArrayLike, *, automatic: bool = False) -> "Batch":
@@ -128,7 +291,7 @@ class Batch:
             )
         after, layout = _batch(self._rules, self._rows.copy()), _shared_layout(self._rules)
         chosen = np.array(chosen, np.int64)
-        row = kernels.play_actions(layout, after._placed, self._legal, chosen, bool(automatic))
+        row = play_actions(layout, after._placed, self._legal, chosen, bool(automatic))
         if row < len(self):
             raise IllegalMoveError(f"Action {chosen[row]} is not legal in position {row}.")
         return after
@@ -145,7 +308,7 @@ class Batch:
     def arrays(self) -> Arrays:
         """The `columns`, `cells` and `foundations` of every position. -1 is no card."""
         arrays = new_arrays(self._rules, len(self))
-        kernels.fill_arrays(_shared_layout(self._rules), self._placed, arrays)
+        fill_arrays(_shared_layout(self._rules), self._placed, arrays)
         return arrays
 
     def encode(self) -> NDArray[np.int8]:
@@ -153,13 +316,13 @@ class Batch:
 
         A card lies on a card, or on 52 at home, 53 in a cell, 54 at the base of a column.
         """
-        encoded = np.zeros((len(self), CARDS, kernels.FACTS), np.int8)
-        kernels.encode(_shared_layout(self._rules), self._placed, encoded)
+        encoded = np.zeros((len(self), CARDS, FACTS), np.int8)
+        encode(_shared_layout(self._rules), self._placed, encoded)
         return encoded
 
     def canonical_keys(self) -> NDArray[np.void]:
         """52 bytes each, equal just if positions differ only in the order of columns and cells."""
-        return np.ascontiguousarray(self.encode()[:, :, kernels.UNDER]).view(f"V{CARDS}")[:, 0]
+        return np.ascontiguousarray(self.encode()[:, :, UNDER]).view(f"V{CARDS}")[:, 0]
 
     def lower_bounds(self) -> NDArray[np.int64]:
         """The deadlock bound: no solution of a position has fewer moves."""
@@ -167,7 +330,7 @@ class Batch:
         bounds = np.empty(len(self), np.int64)
         for first in range(0, len(self), _BOUNDS_BETWEEN_RETURNS):
             rows = slice(first, first + _BOUNDS_BETWEEN_RETURNS)
-            kernels.fill_bounds(layout, self._placed[rows], deadlocks, bounds[rows])
+            fill_bounds(layout, self._placed[rows], deadlocks, bounds[rows])
         return bounds
 
     @property
@@ -177,7 +340,7 @@ class Batch:
     @functools.cached_property
     def _legal(self) -> NDArray[np.int64]:
         legal, steps = np.zeros((len(self), TARGETS), np.int64), np.empty(MAX_STEPS + 2, np.uint16)
-        kernels.list_legal(_shared_layout(self._rules), self._placed, legal, steps)
+        list_legal(_shared_layout(self._rules), self._placed, legal, steps)
         return legal
 
 
@@ -190,10 +353,10 @@ def _batch(rules: Rules, rows: NDArray[np.void]) -> Batch:
 def _action_of(board: Board, move: Move) -> int:
     head, there = move.cards[0], board.cards_at(move.target)
     if move.target.kind != "column":
-        target = kernels.HOME if move.target == FOUNDATION else kernels.CELL
+        target = HOME if move.target == FOUNDATION else CELL
     elif not there:
-        target = kernels.EMPTY_COLUMN
+        target = EMPTY_COLUMN
     else:
         is_first = board.rules.by_suit or swap_near(1 << head.suit) == 1 << there[-1].suit
-        target = kernels.FIRST_PARENT if is_first else kernels.SECOND_PARENT
+        target = FIRST_PARENT if is_first else SECOND_PARENT
     return TARGETS * head + target

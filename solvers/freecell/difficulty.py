@@ -4,18 +4,137 @@ import operator
 import random
 from dataclasses import dataclass, replace
 from threading import Event
+from typing import NamedTuple
+
+import numpy as np
 
 from pioche.engine.errors import PiocheError, Stopped
-from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.deals import deal
-from pioche.engine.freecell.packed.layout import new_layout
-from pioche.engine.freecell.packed.opening import opening_of, start_of
-from pioche.engine.freecell.rules import Rules
+from pioche.engine.freecell.board import Board, deal
+from pioche.engine.freecell.packed.packing import opening_of, start_of
+from pioche.engine.freecell.packed.position import (
+    Layout,
+    Position,
+    as_dealt,
+    is_won,
+    new_layout,
+    play,
+    playable_home,
+    ranks_below,
+    under,
+)
+from pioche.engine.freecell.packed.steps import Key, key_of, position_of, step_series
+from pioche.engine.freecell.rules import SUITS, Rules
+from pioche.engine.jit.bits import lowest_bit, popcount, shift_right, widen
+from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.text import shown
-from pioche.solvers.freecell.fallible import games_won
-from pioche.solvers.freecell.levels import LEVELS, level_of
+from pioche.solvers.freecell.digs import DIGS, Digs, list_digs, park
+from pioche.solvers.freecell.registry import LEVELS, level_of
 from pioche.solvers.freecell.result import Budget, Verdict
 from pioche.solvers.freecell.solver import solve
+from pioche.solvers.freecell.tables import NO_PARENT, VISIT, find_slot, scramble
+
+# A model of a fallible player, whose losses say how hard a deal is for a person.
+#
+# The player sees one dig ahead: a useful move, with the parking that it needs. Each position is
+# judged by rules of thumb and a random error, and the best that is new to this game is chosen. In
+# a dead end the player takes digs back, but soon gives up. No trained network takes part, so
+# ratings do not change when the searches do.
+
+# The player gives up after this many digs, or this many taken back.
+_MOST_DIGS, _MOST_UNDONE = 150, 10
+# The trouble that the player sees in each of these, and the most that is added by mistake.
+_PLACE_IN_USE, _OUT_OF_SERIES, _NOT_HOME, _IN_THE_WAY, _ERROR = 60, 20, 10, 10, 60
+_BASE = 1
+
+
+class _Memory(NamedTuple):
+    """The positions of the game being played."""
+
+    visits: np.ndarray
+    slots: np.ndarray
+    digs: Digs
+
+
+def games_won(layout: Layout, root: Position, games: range) -> int:
+    """How many of these games the player wins. A game's number decides its errors."""
+    visits, slots = np.zeros(_MOST_DIGS + 1, VISIT), np.zeros(4 * _MOST_DIGS, np.int32)
+    memory = _Memory(visits, slots, np.zeros(1, DIGS)[0])
+    return _games_won(layout, root, games.start, games.stop, memory)
+
+
+@kernel
+def _games_won(layout: Layout, root: Position, first: int, end: int, memory: _Memory) -> int:
+    won = 0
+    for game in range(first, end):
+        for slot in range(len(memory.slots)):
+            memory.slots[slot] = 0
+        won += _wins(layout, root, scramble(game + 1), memory)
+    return won
+
+
+@inlined
+def _wins(layout: Layout, position: Position, seed: int, memory: _Memory) -> bool:
+    current, undone = NO_PARENT, 0
+    for played in range(_MOST_DIGS + 1):
+        if is_won(position):
+            return True
+        key, visit = key_of(layout, position), memory.visits[played]
+        memory.slots[_slot(memory, key)] = played + _BASE
+        visit.low, visit.high = key
+        visit.parent, current = current, played
+        while True:
+            here = memory.visits[current]
+            found, position = _choose(layout, Key(here.low, here.high), seed, memory)
+            if found:
+                break
+            current, undone = widen(here.parent), undone + 1
+            if current == NO_PARENT or undone > _MOST_UNDONE:
+                return False
+    return False
+
+
+@inlined
+def _slot(memory: _Memory, key: Key) -> int:
+    return find_slot(memory.visits, memory.slots, len(memory.slots), _BASE, key)
+
+
+@inlined
+def _choose(layout: Layout, start: Key, seed: int, memory: _Memory) -> tuple[bool, Position]:
+    """Whether any dig leads to a new position, and the one that looks best."""
+    position, digs = position_of(layout, start), memory.digs
+    list_digs(layout, position, step_series(layout), digs)
+    found, best, least = False, position, 0
+    for dig in range(digs.count):
+        after = play(layout, park(layout, position, digs.parked[dig]), digs.step[dig])
+        key = key_of(layout, after)
+        if memory.slots[_slot(memory, key)] < _BASE:
+            # Drawn from the key, so that a position is misjudged alike all through one game.
+            error = shift_right(scramble(scramble(key.low ^ seed) ^ key.high), 32) % _ERROR
+            trouble = _trouble(layout, after) + error
+            if not found or trouble < least:
+                found, best, least = True, after, trouble
+    return found, best
+
+
+@inlined
+def _trouble(layout: Layout, position: Position) -> int:
+    """What a player dislikes at a glance."""
+    playable = playable_home(position.home)
+    wanted = playable & ranks_below(lowest_bit(playable) + 2 * SUITS)  # The two lowest ranks.
+    in_the_way, ends = 0, position.exposed
+    while ends:
+        card, above = ends & -ends, 0
+        ends ^= card
+        while card:
+            in_the_way += above * ((card & wanted) != 0)
+            card, above = under(layout, position, lowest_bit(card)), above + 1
+    return (
+        _PLACE_IN_USE * popcount(position.cells | position.bases)
+        + _OUT_OF_SERIES * popcount(as_dealt(position))
+        + _IN_THE_WAY * in_the_way
+        - _NOT_HOME * popcount(position.home)
+    )
+
 
 GAMES = 400
 _GAMES_AT_ONCE = 20

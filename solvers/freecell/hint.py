@@ -15,10 +15,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.cards import CARDS
-from pioche.engine.freecell.moves import FOUNDATION, Move
 from pioche.engine.freecell.replay import Positions
-from pioche.engine.freecell.rules import fits
+from pioche.engine.freecell.rules import CARDS, FOUNDATION, Move, fits
 from pioche.solvers.freecell.result import Result, Verdict
 
 Search = Callable[[Board], Result]

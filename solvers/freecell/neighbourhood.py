@@ -4,15 +4,29 @@ from typing import Any
 
 import numpy as np
 
-from pioche.engine.freecell.packed.keys import Key, key_of, position_of
-from pioche.engine.freecell.packed.layout import Layout
-from pioche.engine.freecell.packed.position import Position, is_won, play
-from pioche.engine.freecell.packed.steps import MAX_STEPS, list_steps, moves_aside, step_series
+from pioche.engine.freecell.packed.position import Layout, Position, is_won, play
+from pioche.engine.freecell.packed.steps import (
+    MAX_STEPS,
+    Key,
+    key_of,
+    list_steps,
+    moves_aside,
+    position_of,
+    step_series,
+)
 from pioche.engine.jit.bits import widen
 from pioche.engine.jit.kernel import inlined, kernel
-from pioche.solvers.freecell.queue import PRIORITIES, QUEUE, is_empty, lowest_priority, pop, push
+from pioche.solvers.freecell.tables import (
+    PRIORITIES,
+    QUEUE,
+    VISIT,
+    find_slot,
+    is_empty,
+    lowest_priority,
+    pop,
+    push,
+)
 from pioche.solvers.freecell.task import Task
-from pioche.solvers.freecell.visits import VISIT, find_slot
 
 _NEIGHBOURS = 40_000
 _BASE = 1

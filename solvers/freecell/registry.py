@@ -36,3 +36,12 @@ def method_of(method: str | Method) -> Method:
 def search_of(method: str | Method) -> Callable[[Any], None]:
     search = method_of(method).search
     return pkgutil.resolve_name(search) if isinstance(search, str) else search
+
+
+# The levels of difficulty. They stand apart so that `deal` can name them without numba.
+
+LEVELS = {"easy": 0, "medium": 30, "hard": 70}  # Each with its least difficulty.
+
+
+def level_of(difficulty: int) -> str:
+    return [level for level, least in LEVELS.items() if least <= difficulty][-1]

@@ -3,21 +3,42 @@
 import functools
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
 
 from pioche.engine.errors import Stopped
+from pioche.engine.freecell.base_board import with_automatic_moves
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.packed.layout import new_layout
-from pioche.engine.freecell.packed.opening import OPENING, numbered_openings, opening_of
-from pioche.engine.freecell.rules import Rules
-from pioche.solvers.freecell.checking import check_proof, check_solution
-from pioche.solvers.freecell.guided.attempts import Attempts
-from pioche.solvers.freecell.meter import UNLIMITED, Meter, OutOfBudget, Progress
-from pioche.solvers.freecell.methods import prove
-from pioche.solvers.freecell.proving.proofs import Proof, proof_of
+from pioche.engine.freecell.packed.packing import (
+    IN_CELL,
+    OPENING,
+    Opening,
+    numbered_openings,
+    opening_of,
+    start_of,
+)
+from pioche.engine.freecell.packed.position import (
+    TO_CELL,
+    TO_EMPTY,
+    TO_HOME,
+    Layout,
+    Position,
+    absent_cards,
+    automatic,
+    move,
+    new_layout,
+    step_card,
+    step_of,
+    step_target,
+)
+from pioche.engine.freecell.rules import CARDS, FOUNDATION, SUITS, Card, Move, Place, Rules
+from pioche.engine.jit.bits import lowest_bit, widen
+from pioche.engine.jit.kernel import kernel
+from pioche.solvers.freecell.guided.playout import Attempts
+from pioche.solvers.freecell.methods import prove, schedule_for
+from pioche.solvers.freecell.proving.proofs import Proof, fault_of, proof_of
 from pioche.solvers.freecell.registry import Method, method_of, search_of
 from pioche.solvers.freecell.result import (
     LIMITS,
@@ -25,14 +46,103 @@ from pioche.solvers.freecell.result import (
     NO_LIMIT,
     OUTCOME,
     SOLVED,
+    UNLIMITED,
     VERDICTS,
     Budget,
+    Meter,
+    OutOfBudget,
+    Progress,
     Result,
 )
-from pioche.solvers.freecell.schedules import schedule_for
-from pioche.solvers.freecell.shortcuts import Solution
-from pioche.solvers.freecell.solution import spell_out
-from pioche.solvers.freecell.task import Task
+from pioche.solvers.freecell.task import Solution, Task
+
+# From a search's steps to the moves that a player makes.
+
+
+def spell_out(board: Board, layout: Layout, start: Position, steps: np.ndarray) -> tuple[Move, ...]:
+    """The solution as plain moves, with cards going home when a program would send them."""
+    every_step = np.zeros(len(steps) + CARDS, np.uint16)
+    count = _add_automatic(layout, start, steps, every_step)
+    moves, after, absent = [], board, absent_cards(board.rules)
+    for step in every_step[:count].tolist():
+        head, target = Card(step_card(step) - absent), step_target(step)
+        for plain in _plain_moves(after, head, target - absent * (target < CARDS)):
+            after = after.play(plain)
+            moves.append(plain)
+    if not after.is_won:
+        raise RuntimeError("The search returned moves that do not win.")
+    return with_automatic_moves(board, moves)
+
+
+@kernel
+def _add_automatic(layout: Layout, position: Position, steps: np.ndarray, out: np.ndarray) -> int:
+    count = taken = 0
+    while True:
+        ready = automatic(layout, position)
+        if ready:
+            step = step_of(lowest_bit(ready), TO_HOME)
+        elif taken < len(steps):
+            step, taken = widen(steps[taken]), taken + 1
+        else:
+            return count
+        position = move(layout, position, step)
+        out[count] = step
+        count += 1
+
+
+def _plain_moves(board: Board, head: Card, target: int) -> Iterator[Move]:
+    source, cards = _find(board, head)
+    free = [Place("cell", index) for index, card in enumerate(board.cells) if card is None]
+    if target == TO_HOME:
+        destination = FOUNDATION
+    elif target == TO_CELL:
+        destination = free[0]
+    elif target == TO_EMPTY:
+        destination = Place("column", board.columns.index(()))
+    else:
+        destination, _ = _find(board, Card(target))
+    if board.rules.series != "single":
+        yield Move(cards, source, destination)
+        return
+    parked = list(zip(cards[:0:-1], free[: len(cards) - 1], strict=True))
+    yield from (Move((card,), source, cell) for card, cell in parked)
+    yield Move((head,), source, destination)
+    yield from (Move((card,), cell, destination) for card, cell in reversed(parked))
+
+
+def _find(board: Board, card: Card) -> tuple[Place, tuple[Card, ...]]:
+    """Where a card is, and the cards from it to the exposed one."""
+    for index, column in enumerate(board.columns):
+        if card in column:
+            return Place("column", index), column[column.index(card) :]
+    return Place("cell", board.cells.index(card)), (card,)
+
+
+# Holding a search's verdict against code that shares nothing with it. A failure is our fault.
+
+
+def check_solution(rules: Rules, opening: Opening, steps: np.ndarray) -> None:
+    layout = new_layout(rules)
+    start, _ = start_of(layout, opening)
+    spell_out(_board_of(rules, opening), layout, start, steps)
+
+
+def check_proof(task: Task) -> None:
+    board = _board_of(task.rules, task.opening)
+    if fault := fault_of(board, proof_of(board, task.layout, task.proof)):
+        raise RuntimeError(f"The checker refuses the proof of {board!r}: {fault}.")
+
+
+def _board_of(rules: Rules, opening: Opening) -> Board:
+    count = opening["count"]
+    cards = [Card(card - absent_cards(rules)) for card in opening["cards"][:count].tolist()]
+    places: list[list[Card]] = [[] for _ in range(IN_CELL + 1)]
+    for card, place in zip(cards, opening["places"][:count].tolist(), strict=True):
+        places[place].append(card)
+    cells = (*places[IN_CELL], *[None] * (rules.cells - len(places[IN_CELL])))
+    homes = (rules.ranks - sum(card.suit == suit for card in cards) for suit in range(SUITS))
+    return Board(tuple(map(tuple, places[: rules.columns])), cells, tuple(homes), rules)
+
 
 _DEALS_AT_ONCE = 512
 

@@ -10,10 +10,10 @@ from click.testing import CliRunner
 from djardin_referee import BOOK_HAND, BOOK_TABLE, SMALL, random_positions, run
 
 from pioche import djardin
-from pioche.benchmarks.matches import calibration
 from pioche.djardin import Exchange, PiocheError, Play, Replace, Rules
 from pioche.engine.djardin.record import record_of
 from pioche.engine.errors import Stopped
+from scripts import calibration
 
 BOOK = djardin.parse_table(BOOK_TABLE)
 GAMES = Path(__file__).parents[1] / "samples" / "djardin-games-1.jsonl"

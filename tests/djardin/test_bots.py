@@ -9,12 +9,11 @@ import pytest
 
 from pioche import djardin
 from pioche.djardin import Exchange, PiocheError, Play
-from pioche.engine.djardin.packed.batch import Batch
-from pioche.engine.djardin.packed.packing import packer_for
-from pioche.solvers.djardin.bots import built_in_class, built_in_names
+from pioche.engine.djardin.packed.packing import Batch, packer_for
+from pioche.solvers.djardin.bots.names import BOTS
 
 FIRST_CHAMPION = Path(__file__).parents[1] / "samples" / "djardin-games-1-champion.jsonl"
-HONEST = [name for name in built_in_names() if not built_in_class(name).cheats]
+HONEST = [name for name in BOTS if not BOTS[name].cheats]
 
 
 def answer(bot, game):
@@ -23,7 +22,7 @@ def answer(bot, game):
 
 
 def test_only_the_cheater_cheats():
-    assert set(built_in_names()) - set(HONEST) == {"cheater"}
+    assert set(BOTS) - set(HONEST) == {"cheater"}
     with pytest.raises(PiocheError, match="needs to see every hand"):
         answer(djardin.built_in("cheater"), djardin.deal())
 
@@ -36,7 +35,7 @@ def test_hidden_cards_do_not_change_an_action(name, players):
         assert answer(bot, game) == answer(bot, referee.with_hidden_cards_shuffled(game))
 
 
-@pytest.mark.parametrize("name", built_in_names())
+@pytest.mark.parametrize("name", BOTS)
 def test_nor_in_a_match_except_for_the_cheater(name):
     bot, games = djardin.built_in(name), 30
     seating = np.zeros((games, 2), np.int64)

@@ -4,7 +4,7 @@ import djardin_referee as referee
 import pytest
 
 from pioche import djardin
-from pioche.solvers.djardin.bots import greedy
+from pioche.solvers.djardin.bots import simple as greedy
 from pioche.solvers.djardin.search.chains import NODES_WITHOUT_TABLE
 
 pytestmark = pytest.mark.kernels

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from djardin_referee import BOOK_TABLE, run
 
 from pioche import djardin
-from pioche.benchmarks.djardin import speed
+from scripts.speed import djardin as speed
 
 GAMES = Path(__file__).parents[1] / "samples" / "djardin-games-1.jsonl"
 

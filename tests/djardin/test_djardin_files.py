@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from pioche import djardin
 from pioche.djardin import PiocheError
-from pioche.engine.djardin.notation.reading import parse_hand
-from pioche.engine.djardin.notation.record_format import record_line
+from pioche.engine.djardin.notation import parse_hand
+from pioche.engine.djardin.record import record_line
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 GAMES = SAMPLES / "djardin-games-1.jsonl"

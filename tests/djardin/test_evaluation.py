@@ -7,8 +7,8 @@ import pytest
 from pioche import djardin
 from pioche.engine.djardin.packed.packing import packer_for
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.djardin.evaluation import features
-from pioche.solvers.djardin.evaluation.inference import resample
+from pioche.solvers.djardin import features
+from pioche.solvers.djardin.features import resample
 from pioche.solvers.djardin.search.lookahead import look_space, state_value
 
 pytestmark = pytest.mark.kernels

@@ -13,8 +13,8 @@ from djardin_referee import run
 
 from pioche import PiocheError, djardin
 from pioche.benchmarks.matches import history
-from pioche.benchmarks.matches.arena import PackedArena, RefereedArena
-from pioche.solvers.djardin.bots.champion import Champion
+from pioche.benchmarks.matches.games import PackedArena, RefereedArena
+from pioche.solvers.djardin.bots.searching import Champion
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 FILES = {

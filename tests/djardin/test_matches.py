@@ -7,7 +7,7 @@ import pytest
 from djardin_referee import run
 
 from pioche import djardin
-from pioche.benchmarks.matches.arena import PackedArena
+from pioche.benchmarks.matches.games import PackedArena
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 QUICK = "expectimax:samples=2,width=2"

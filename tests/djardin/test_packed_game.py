@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from pioche import djardin
 from pioche.engine.djardin.game import shuffle_seed
-from pioche.engine.djardin.packed.batch import Batch
-from pioche.engine.djardin.packed.packing import packer_for, place_of
+from pioche.engine.djardin.packed.packing import Batch, packer_for, place_of
 from pioche.engine.djardin.packed.state import NOBODY
 
 pytestmark = pytest.mark.kernels

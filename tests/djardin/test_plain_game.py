@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from pioche import djardin
 from pioche.djardin import Exchange, IllegalMoveError, PiocheError, Play, Replace, Rules, Table
-from pioche.engine.djardin.game import lay_out
-from pioche.engine.djardin.shuffling import derive_seed, derive_seeds
+from pioche.engine.djardin.game import derive_seed, derive_seeds, lay_out
 
 BOOK_CHAIN = [
     (40, (0, 2)),

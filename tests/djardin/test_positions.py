@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from pioche import djardin
 from pioche.djardin import Exchange, PiocheError, Play, Replace, Rules
-from pioche.engine.djardin.notation.record_format import record_line
+from pioche.engine.djardin.record import record_line
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 BOOK = djardin.parse_table(referee.BOOK_TABLE)

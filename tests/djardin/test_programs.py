@@ -12,7 +12,7 @@ import pytest
 from djardin_referee import SMALL, run
 
 from pioche import PiocheError, djardin
-from pioche.benchmarks.running.players import programs
+from pioche.solvers.djardin.hosting import processes as programs
 
 ROOT = Path(__file__).parents[2]
 ECHO = """

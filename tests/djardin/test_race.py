@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pioche.engine.djardin.packed.state import MOVE
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.djardin.search.race import (
+from pioche.solvers.djardin.search.shortlist import (
     RACE,
     begin_race,
     count_sample,

@@ -6,8 +6,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from pioche.benchmarks.matches.sequential import RunningTest, Sprt, normalised_elo
-from pioche.benchmarks.matches.statistics import ratings, score_interval
+from pioche.benchmarks.matches.statistics import (
+    RunningTest,
+    Sprt,
+    normalised_elo,
+    ratings,
+    score_interval,
+)
 
 SCORES = np.linspace(0, 1, 5)
 FASTCHESS_PAIRS = [379, 10170, 21828, 10640, 343]

@@ -15,9 +15,8 @@ import pytest
 from plain_play import BOARDS, MID_GAME, random_game, run
 
 from pioche import freecell
-from pioche.cli.fc_solve import program as fc_solve
-from pioche.cli.fc_solve.flags import parse_flags, rules_of
-from pioche.cli.fc_solve.output import report
+from pioche.cli import fc_solve
+from pioche.cli.fc_solve import parse_flags, report, rules_of
 from pioche.freecell import Result, Rules, deal
 
 needs_fc_solve = pytest.mark.skipif(not shutil.which("fc-solve"), reason="needs fc-solve")

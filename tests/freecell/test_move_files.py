@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from plain_play import any_rules, ending, random_game, run
 
 from pioche import freecell
-from pioche.engine.freecell.automatic import automatic_moves, with_automatic_moves
+from pioche.engine.freecell.base_board import automatic_moves, with_automatic_moves
 from pioche.engine.freecell.notation.move_writer import move_json, steps
 from pioche.freecell import Board, PiocheError, Rules, deal, verify
 

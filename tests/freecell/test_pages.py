@@ -11,9 +11,9 @@ from plain_play import MID_GAME, run
 from pioche import freecell
 from pioche.djardin import longest_chain
 from pioche.engine.djardin import game as djardin
-from pioche.engine.djardin.actions import Exchange, Play
-from pioche.engine.djardin.drawing import table_svg, table_text
 from pioche.engine.djardin.record import record_of
+from pioche.engine.djardin.rules import Exchange, Play
+from pioche.engine.djardin.table import table_svg, table_text
 from pioche.pages.djardin import game_page
 
 PHONE, DESKTOP = {"width": 360, "height": 700}, {"width": 1280, "height": 800}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from plain_play import MID_GAME, any_boards, any_rules, ending, random_game
 
 from pioche import freecell
-from pioche.engine.freecell.automatic import automatic_moves
+from pioche.engine.freecell.base_board import automatic_moves
 from pioche.engine.freecell.notation.drawing import board_text
 from pioche.freecell import (
     FOUNDATION,

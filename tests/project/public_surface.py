@@ -12,13 +12,6 @@ from click.testing import CliRunner
 from pioche.cli.main import main
 
 MODULES = "pioche", "pioche.freecell", "pioche.djardin", "pioche.rl"
-PROGRAMS = (
-    "pioche.benchmarks.speed",
-    "pioche.benchmarks.published",
-    "pioche.benchmarks.lengths",
-    "pioche.benchmarks.djardin.speed",
-    "pioche.solvers.freecell.tuning",
-)
 JSON_COMMANDS = (
     "freecell deal 1",
     "freecell solve 1 --method fast",
@@ -89,14 +82,6 @@ def command_facts(path="pioche", command=main):
             yield from command_facts(f"{path} {name}", command.resolve_command(context, [name])[1])
 
 
-def program_facts():
-    for name in PROGRAMS:
-        module = importlib.import_module(name)
-        if hasattr(module, "__path__"):
-            module = importlib.import_module(f"{name}.__main__")
-        yield from command_facts(f"python -m {name}", module.main)
-
-
 def key_facts(path, value):
     if isinstance(value, dict):
         for key, inner in value.items():
@@ -116,7 +101,7 @@ def json_facts():
 
 
 def facts():
-    return {*python_facts(), *command_facts(), *program_facts(), *json_facts()}
+    return {*python_facts(), *command_facts(), *json_facts()}
 
 
 if __name__ == "__main__":

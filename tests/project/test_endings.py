@@ -18,7 +18,7 @@ from pioche.cli.main import main
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="/dev/full, /proc and signals")
 SAMPLES = Path(__file__).parents[1] / "samples"
 PIOCHE = "from pioche.cli.main import main; main()"
-STAND_IN = "from pioche.cli.fc_solve.program import main; main()"
+STAND_IN = "from pioche.cli.fc_solve import main; main()"
 SMALL_FILES = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); "
 
 

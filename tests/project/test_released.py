@@ -5,8 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-from public_surface import PROGRAMS, command_facts, facts
+from public_surface import command_facts, facts
 
 RELEASES = sorted((Path(__file__).parents[1] / "samples").glob("released-*.txt"))
 
@@ -17,18 +16,12 @@ def test_no_released_name_argument_flag_or_key_has_gone():
     assert sorted(released - facts()) == []
 
 
-@pytest.mark.parametrize("module", PROGRAMS)
-def test_documented_programs_start(module):
-    done = subprocess.run([sys.executable, "-m", module, "--help"], capture_output=True, text=True)
-    assert done.returncode == 0 and done.stdout.startswith("Usage:"), done.stderr
-
-
 def test_no_help_imports_numba():
     commands = [fact.split()[1:] for fact in command_facts() if re.fullmatch("[a-z -]+", fact)]
     commands = [words for words in commands if not any(word[0] == "-" for word in words)]
     assert ["freecell", "fewest-cells"] in commands
     program = (
-        "import sys; from pioche.cli import main; import pioche.cli.fc_solve.program\n"
+        "import sys; from pioche.cli import main; import pioche.cli.fc_solve\n"
         f"for words in {commands}: main.main([*words, '--help'], standalone_mode=False)\n"
         "sys.exit('numba' in sys.modules)"
     )

@@ -3,18 +3,14 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from pioche.engine.freecell.packed.keys import Key, key_of, position_of
-from pioche.engine.freecell.packed.layout import SINGLE, new_layout
-from pioche.engine.freecell.packed.opening import opening_of, start_of
-from pioche.engine.freecell.packed.position import move, play, settle
-from pioche.engine.freecell.packed.steps import MAX_STEPS, list_steps
+from pioche.engine.freecell.packed.packing import opening_of, start_of
+from pioche.engine.freecell.packed.position import SINGLE, move, new_layout, play, settle
+from pioche.engine.freecell.packed.steps import MAX_STEPS, Key, key_of, list_steps, position_of
 from pioche.engine.freecell.rules import GAMES, SERIES, Rules
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell.exhaustive.seen import SLOT, add
-from pioche.solvers.freecell.meter import Meter
-from pioche.solvers.freecell.result import Budget
+from pioche.solvers.freecell.result import Budget, Meter
+from pioche.solvers.freecell.tables import SLOT, add, first_slot
 from pioche.solvers.freecell.task import Task
-from pioche.solvers.freecell.visits import first_slot
 
 
 @st.composite

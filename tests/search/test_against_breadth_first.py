@@ -10,13 +10,11 @@ from plain_referee import board_of, distances_to_win, small_state
 
 from pioche.engine.freecell.rules import GAMES, SERIES, Rules
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell.meter import UNLIMITED, Meter
-from pioche.solvers.freecell.optimal.a_star import AStar
-from pioche.solvers.freecell.optimal.deadlocks import DEADLOCKS, least_moves_aside, study_deal
+from pioche.solvers.freecell.deadlocks import DEADLOCKS, least_moves_aside, study_deal
+from pioche.solvers.freecell.optimal import AStar
 from pioche.solvers.freecell.registry import METHODS
-from pioche.solvers.freecell.result import LEAST_MEMORY, Budget
-from pioche.solvers.freecell.solution import spell_out
-from pioche.solvers.freecell.solver import solve
+from pioche.solvers.freecell.result import LEAST_MEMORY, UNLIMITED, Budget, Meter
+from pioche.solvers.freecell.solver import solve, spell_out
 
 pytestmark = pytest.mark.kernels
 SMALL = Budget(max_memory=LEAST_MEMORY)

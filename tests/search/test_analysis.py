@@ -16,7 +16,7 @@ from pioche.cli.main import main
 from pioche.engine.errors import Stopped
 from pioche.freecell import Board, PiocheError, Rules, analyse, deal, pick_deal, rate, solve
 from pioche.solvers.freecell import analysis, difficulty
-from pioche.solvers.freecell.fallible import games_won
+from pioche.solvers.freecell.difficulty import games_won
 from pioche.solvers.freecell.result import Budget
 
 

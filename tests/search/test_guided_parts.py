@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from packed_probes import after_automatic, any_rules, cards_in, columns_of, moved, packed, steps_of
 from plain_referee import board_of, small_state
 
-from pioche.engine.freecell.deals import deal
-from pioche.engine.freecell.packed.opening import IN_CELL, opening_of
+from pioche.engine.freecell.board import deal
+from pioche.engine.freecell.packed.packing import IN_CELL, opening_of
 from pioche.engine.jit import vectors
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell import queue
+from pioche.solvers.freecell import tables as queue
 from pioche.solvers.freecell.guided import features
-from pioche.solvers.freecell.guided.node import NO_CARD, NODE, open_node, take_step
+from pioche.solvers.freecell.guided.features import NO_CARD, NODE, open_node, take_step
 
 pytestmark = pytest.mark.kernels
 

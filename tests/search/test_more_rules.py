@@ -10,13 +10,13 @@ import pytest
 from click.testing import CliRunner
 from plain_referee import distances_to_win, state_of
 
-from pioche.benchmarks.relaxed import compare
 from pioche.cli.main import main
 from pioche.engine.freecell.rules import GAMES, SERIES
 from pioche.freecell import Board, IllegalMoveError, PiocheError, Rules, deal, solve, verify
 from pioche.solvers.freecell.registry import METHODS
 from pioche.solvers.freecell.result import VERDICTS
 from pioche.solvers.freecell.solver import Solver
+from scripts.relaxed import compare
 
 
 def run(*arguments, stdin=None):

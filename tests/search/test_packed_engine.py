@@ -16,9 +16,9 @@ from packed_probes import (
 )
 from plain_referee import board_of, settled, small_state, state_of, successors
 
-from pioche.engine.freecell.deals import LAST_DEAL, NUMBERINGS, deal
-from pioche.engine.freecell.packed.layout import new_layout
-from pioche.engine.freecell.packed.opening import numbered_openings, opening_of, start_of
+from pioche.engine.freecell.board import LAST_DEAL, NUMBERINGS, deal
+from pioche.engine.freecell.packed.packing import numbered_openings, opening_of, start_of
+from pioche.engine.freecell.packed.position import new_layout
 
 pytestmark = pytest.mark.kernels
 EDGES = [1, 32000, 32001, 2**31 - 1, 2**31, 2**32 - 1, 2**32, LAST_DEAL]

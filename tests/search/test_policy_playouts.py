@@ -13,18 +13,17 @@ from hypothesis import strategies as st
 from packed_probes import any_rules
 from plain_referee import board_of, small_state, state_of
 
-from pioche.engine.freecell.deals import deal
-from pioche.engine.freecell.packed.layout import new_layout
-from pioche.engine.freecell.packed.opening import numbered_openings, opening_of
+from pioche.engine.freecell.board import deal
+from pioche.engine.freecell.packed.packing import numbered_openings, opening_of
+from pioche.engine.freecell.packed.position import new_layout
 from pioche.engine.freecell.rules import Rules
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell.checking import check_solution
 from pioche.solvers.freecell.guided.network import aligned_record, load_policy
 from pioche.solvers.freecell.guided.playout import FULL_NOISE, PLAYOUT, open_playouts, play_out
+from pioche.solvers.freecell.methods import schedule_for
 from pioche.solvers.freecell.result import SOLVED, Budget
-from pioche.solvers.freecell.schedules import schedule_for
-from pioche.solvers.freecell.solver import Solver
-from pioche.solvers.freecell.training.practice import practise
+from pioche.solvers.freecell.solver import Solver, check_solution
+from scripts.training.policy import practise
 
 ROOMY = [
     Rules(),

@@ -15,13 +15,14 @@ from pioche import freecell
 from pioche.engine.freecell.packed.position import play
 from pioche.engine.freecell.rules import GAMES, Rules
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell.exhaustive.depth_first import DepthFirst
-from pioche.solvers.freecell.meter import UNLIMITED
-from pioche.solvers.freecell.proving import checker, entries, proofs
+from pioche.solvers.freecell.depth_first import DepthFirst
+from pioche.solvers.freecell.proving import abstraction as entries
+from pioche.solvers.freecell.proving import checker, proofs
 from pioche.solvers.freecell.proving.abstraction import CLASSES, EVERY_CLASS
 from pioche.solvers.freecell.proving.prover import Prover
 from pioche.solvers.freecell.proving.search import EXHAUSTED, RUNNING, WON, Round
-from pioche.solvers.freecell.solution import spell_out
+from pioche.solvers.freecell.result import UNLIMITED
+from pioche.solvers.freecell.solver import spell_out
 
 ALTERNATING = [name for name, game in GAMES.items() if not game.by_suit]
 

@@ -12,9 +12,8 @@ from pioche.engine.errors import PiocheError, Stopped
 from pioche.engine.freecell.packed.position import is_won, play
 from pioche.engine.freecell.rules import GAMES
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell.meter import Meter
 from pioche.solvers.freecell.registry import METHODS, Method
-from pioche.solvers.freecell.result import Budget
+from pioche.solvers.freecell.result import Budget, Meter
 from pioche.solvers.freecell.solver import solve
 
 

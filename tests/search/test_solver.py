@@ -7,20 +7,13 @@ from hypothesis import strategies as st
 from packed_probes import any_rules, task_of
 
 from pioche.engine.errors import PiocheError
-from pioche.engine.freecell.deals import deal
+from pioche.engine.freecell.board import deal
 from pioche.engine.freecell.rules import SERIES, Rules
 from pioche.solvers.freecell.methods import dfs
 from pioche.solvers.freecell.neighbourhood import shorten_nearby
 from pioche.solvers.freecell.registry import METHODS
-from pioche.solvers.freecell.result import (
-    LEAST_MEMORY,
-    LIMITS,
-    SOLVED,
-    VERDICTS,
-    Budget,
-)
-from pioche.solvers.freecell.solution import spell_out
-from pioche.solvers.freecell.solver import Solver, solve
+from pioche.solvers.freecell.result import LEAST_MEMORY, LIMITS, SOLVED, VERDICTS, Budget
+from pioche.solvers.freecell.solver import Solver, solve, spell_out
 
 IMPOSSIBLE_IN_FIRST_MILLION = [11982, 146692, 186216, 455889, 495505, 512118, 517776, 781948]
 VERY_HARD = deal(384243, Rules(cells=2))

@@ -3,15 +3,15 @@ import pytest
 from click.testing import CliRunner
 
 from pioche.engine.errors import PiocheError
-from pioche.engine.freecell.packed.layout import new_layout
-from pioche.engine.freecell.packed.opening import numbered_openings
+from pioche.engine.freecell.packed.packing import numbered_openings
+from pioche.engine.freecell.packed.position import new_layout
 from pioche.engine.freecell.rules import Rules
-from pioche.solvers.freecell.guided import attempts
+from pioche.solvers.freecell.guided import playout as attempts
 from pioche.solvers.freecell.guided.network import FORMAT, WEIGHTS, read_network
+from pioche.solvers.freecell.methods import schedule_for
 from pioche.solvers.freecell.result import OUTCOME
-from pioche.solvers.freecell.schedules import schedule_for
-from pioche.solvers.freecell.training.recipes import RECIPES
-from pioche.solvers.freecell.tuning import main
+from scripts.training.__main__ import main
+from scripts.training.beams import RECIPES
 
 
 def share_won_at_once(network, monkeypatch):

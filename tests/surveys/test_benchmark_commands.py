@@ -5,8 +5,8 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
-from pioche.benchmarks import lengths, published
-from pioche.benchmarks.speed import freecell as speed
+from scripts import lengths, published
+from scripts.speed import freecell as speed
 
 needs_fc_solve = pytest.mark.skipif(not shutil.which("fc-solve"), reason="needs fc-solve")
 

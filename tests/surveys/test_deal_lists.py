@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pioche import PiocheError
-from pioche.benchmarks.surveys import selection
+from pioche.benchmarks.surveys import deal_lists as selection
 from pioche.benchmarks.surveys.deal_lists import FILE_LIMIT, select
 
 

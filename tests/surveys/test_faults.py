@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from pioche import PiocheError, freecell
-from pioche.benchmarks.running import cluster
-from pioche.benchmarks.running.store import Part
+from pioche.benchmarks import cluster
+from pioche.benchmarks.store import Part
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "survey-store-1.sqlite"
 ENDLESS = "1-8000000000"

@@ -1,6 +1,6 @@
 from click.testing import CliRunner
 
-from pioche.benchmarks.hard_deals import main
+from scripts.hard_deals import main
 
 
 def test_a_row_a_deal_and_a_summary():

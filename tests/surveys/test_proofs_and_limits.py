@@ -14,7 +14,8 @@ import pytest
 from click.testing import CliRunner
 
 from pioche import PiocheError, freecell
-from pioche.benchmarks.running import build, cluster
+from pioche.benchmarks import cluster
+from pioche.benchmarks import work as build
 from pioche.benchmarks.surveys import deciding
 from pioche.cli.main import main
 

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pioche import PiocheError
-from pioche.benchmarks.running import runner
-from pioche.benchmarks.running.runner import Runner, blocks
-from pioche.benchmarks.running.work import Work
+from pioche.benchmarks import runner
+from pioche.benchmarks.runner import Runner, blocks
+from pioche.benchmarks.work import Work
 
 HOSTILE = "'); DROP TABLE results; --"
 
@@ -106,7 +106,7 @@ def test_an_error_reaches_the_caller_and_finished_rows_are_kept(tmp_path):
 
 def test_a_slow_chunk_bounds_the_rows_held_and_does_not_hold_up_the_store(tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "_ROWS_AHEAD", 1000)
-    monkeypatch.setattr("pioche.benchmarks.running.store.SECONDS_BETWEEN_COMMITS", 0)
+    monkeypatch.setattr("pioche.benchmarks.store.SECONDS_BETWEEN_COMMITS", 0)
     work, store, held = Squares(pause_at=0), tmp_path / "store", []
 
     def watch():

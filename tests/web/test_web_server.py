@@ -19,7 +19,6 @@ import pytest
 from click.testing import CliRunner
 from web_player import PATIENCE, Site
 
-from pioche.benchmarks.speed import web as benchmark
 from pioche.cli.main import main
 from pioche.engine.errors import PiocheError, Stopped
 from pioche.solvers.freecell import solver
@@ -27,6 +26,7 @@ from pioche.web import saves
 from pioche.web.compiling import is_compiling
 from pioche.web.guard import MAX_BODY
 from pioche.web.searches import MAX_SEARCHES
+from scripts.speed import web as benchmark
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "web-games-1.sqlite"
 TO_CELL = {"cards": ["JD"], "from": "column 1", "to": "cell 1"}

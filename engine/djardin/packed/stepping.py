@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from pioche.engine.djardin.packed.packing import Packer, cell_at
-from pioche.engine.djardin.packed.placements import MAX_SPOTS, SPOT, find_spots, on_offer, top
 from pioche.engine.djardin.packed.state import (
     COVER,
     EXCHANGE,
@@ -33,7 +32,7 @@ from pioche.engine.djardin.packed.state import (
     record,
     remove_card,
 )
-from pioche.engine.djardin.packed.turns import make_move
+from pioche.engine.djardin.packed.turns import MAX_SPOTS, SPOT, find_spots, make_move, on_offer, top
 from pioche.engine.djardin.rules import MAX_CARDS, coordinates
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.members import members

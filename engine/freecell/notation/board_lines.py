@@ -1,17 +1,117 @@
 """The first step of reading a board: what each line of the text is, and the cards on it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Literal, NamedTuple
+from itertools import dropwhile, pairwise, takewhile
+from typing import Any, Literal, NamedTuple
 
 from pioche.engine.errors import error_at
-from pioche.engine.freecell.cards import Card, card_of
-from pioche.engine.freecell.notation.board_headers import CELLS, HOME, WORD, Texts, is_rule
 from pioche.engine.freecell.notation.spelling import Spelling, likeliest_spelling, plain
-from pioche.engine.freecell.rules import MAX_COLUMNS, MIN_COLUMNS
-from pioche.engine.text import quoted
+from pioche.engine.freecell.rules import CARDS, MAX_COLUMNS, MIN_COLUMNS, Card, card_of
+from pioche.engine.text import quoted, split_json
+
+# Boards in JSON, ours or another program's, as the labelled lines that say the same.
+
+LINES_FORMAT = 1  # Of the JSON Lines that `survey` and `analyse` write.
+_JSON = re.compile(r'^[ \t]*(?=\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\]]|\[\s*\{)', re.M)
+_COLUMNS = re.compile(r"tableau(?:.?piles)?|col(?:umn)?s|cascades|stacks|piles|board", re.I)
+_DEEPEST = 6
+
+
+def numbered_lines(text: str, name: str) -> list[tuple[int, str]]:
+    """A text's lines with their numbers. A JSON document gives a line for each list of cards."""
+    before, document, after = split_json(text, _JSON, name)
+    lines = list(enumerate(before.removesuffix("\n").split("\n"), start=1))
+    if document is None:
+        return lines
+    lines, place = lines if before.strip() else [], len(before)
+    for line in _lines(document, "", 0):
+        if first := re.search(r"\w+", line.rpartition(":")[2]):
+            place = max(place, text.find(first[0], place))
+        lines.append((text.count("\n", 0, place) + 1, line))
+    return lines + [each for each in enumerate(after.split("\n"), start=1) if each[1].strip()]
+
+
+def _lines(value: Any, key: str, depth: int) -> Iterator[str]:
+    is_tableau = not key or _COLUMNS.fullmatch(key)
+    if isinstance(value, dict) and isinstance(value.get("board"), str):  # As our commands print.
+        yield from value["board"].split("\n")
+    elif isinstance(value, dict) and is_tableau and depth < _DEEPEST:
+        for inner_key, inner in value.items():
+            yield from _lines(inner, inner_key, depth + 1)
+    elif isinstance(value, list) and (is_tableau or key.lower() == "rows"):
+        word = "Row" if key.lower() == "rows" else "Column"
+        for number, pile in enumerate(value, start=1):
+            yield f"{word} {number}: {_words(pile, depth)}" if key else _words(pile, depth)
+    else:
+        yield f"{key.replace('_', ' ')}: {_words(value, depth)}"
+
+
+def _words(value: Any, depth: int) -> str:
+    """Whatever a value holds, in order, with "-" for what is empty."""
+    if isinstance(value, list | dict) and depth < _DEEPEST:
+        parts = value if isinstance(value, list) else [p for pair in value.items() for p in pair]
+        return " ".join(_words(part, depth + 1) for part in parts) or "-"
+    if isinstance(value, list | dict):
+        return "?"
+    return "-" if value is None else " ".join(str(value).split()) or "-"
+
+
+# Before a board's lines are read: its comments go, and headers are joined to their cards.
+
+Texts = Sequence[tuple[int, str]]  # Lines with their numbers.
+
+WORD = re.compile(r"[^\s,;|:=/>→]+")
+_RULE = re.compile(r"[-=_+:|~─\s]*")  # A line drawn across the page.
+_COMMENT = re.compile(
+    r"""\# (?! \d\d? (?:\s*: | (?:\s+\w{2,3}){3}\s) ) .*  # but "#3:" and "#3 7D TD TH" are labels
+      | ^\s* (?://|%|```) .*
+      | \s//\s .*""",
+    re.X,
+)
+
+HOME = r"(?:fo?u?ndation|found|deck|base)s?|home(?: ?cells?)?|out"
+CELLS = r"free(?:[ _-]?(?:cell|space)s?)?|cells?|fc|temp"
+CELLS += r"|(?:cellule|case)s?(?: libres?)?|r[eé]serves?"
+_BARE_HEADER = re.compile(
+    rf"[#*\s]*(?:(?P<home>{HOME})|(?!free.?cell\s*$)(?:{CELLS}))[*:\s]*", re.I
+)
+# fc-solve draws more than four cells in two rows, each underlined.
+_TWO_ROWS = re.compile(r"^(.{16}) {8}(H-.*)\n(?:--- ?)+\n(.*)\n(?:--- ?)+$", re.M)
+
+
+def uncommented(text: str, name: str) -> Texts:
+    text = _TWO_ROWS.sub(r"\1\3 \2\n\n\n", text)
+    return [
+        (number, line.strip("# ") if _BARE_HEADER.fullmatch(line) else _COMMENT.sub("", line))
+        for number, line in numbered_lines(text, name)
+        if _BARE_HEADER.fullmatch(line) or not _COMMENT.match(line.lstrip())
+    ]
+
+
+def header_readings(texts: Texts, cells: int) -> list[Texts]:
+    """The lines as they are, and with "Free cells:" or "Foundations:" joined to cards below it."""
+    readings = [texts]
+    bare = [(index, _BARE_HEADER.fullmatch(text)) for index, (_, text) in enumerate(texts)]
+    for index, header in [(index, header) for index, header in bare if header][:2]:
+        below = list(dropwhile(lambda each: is_rule(each[1]), texts[index + 1 :]))
+        short = takewhile(lambda each: 0 < len(each[1].strip()) <= 4, below)
+        below = list(short) or below[:1]
+        words = " ".join(text for _, text in below)
+        most = CARDS if header["home"] else cells
+        if ":" not in words and 0 < len(WORD.findall(words)) <= most:
+            joined = {texts[index]: (below[0][0], f"{header[0].strip('*: ')}:  {words}")}
+            readings += [
+                [joined.get(each, each) for each in reading if each not in below]
+                for reading in readings
+            ]
+    return readings
+
+
+def is_rule(text: str) -> bool:
+    return bool(_RULE.fullmatch(text)) and len(re.findall("[-=_~─]", text)) > 2
+
 
 Kind = Literal["cards", "blank", "prose", "heading", "cells", "cell count", "foundations"]
 

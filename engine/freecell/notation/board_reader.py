@@ -1,25 +1,283 @@
 """Boards as people type them."""
 
 import logging
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import dropwhile, groupby, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
-from pioche.engine.errors import Message, PiocheError, Setting, error_at
+from pioche.engine.errors import Parts, PiocheError, Setting, error_at
 from pioche.engine.freecell.base_board import BaseBoard, foundations_text, has_dealt_shape
-from pioche.engine.freecell.cards import ALL_CARDS, SUITS, Card, card_of
-from pioche.engine.freecell.notation.board_headers import header_readings, uncommented
-from pioche.engine.freecell.notation.board_layout import (
-    LAYOUTS,
-    TwoLayoutsError,
-    choose_reading,
-    other_game,
+from pioche.engine.freecell.notation.board_lines import (
+    Line,
+    Slot,
+    header_readings,
+    read_lines,
+    uncommented,
 )
-from pioche.engine.freecell.notation.board_lines import Line, Slot, read_lines
-from pioche.engine.freecell.rules import MAX_CELLS, Rules, dealt_cells, deck_size
+from pioche.engine.freecell.rules import (
+    ALL_CARDS,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MIN_COLUMNS,
+    SUITS,
+    Card,
+    Rules,
+    card_of,
+    dealt_cells,
+    deck_size,
+)
 from pioche.engine.text import MOST_NAMED, check_size, clean, line_numbers, listed, quoted
+
+# The second step of reading a board: its lines as columns, or as rows across the columns.
+
+LAYOUTS = ("columns", "rows")
+_CARD_WIDTH = 3  # A card left out of an aligned row widens the gap by at least this much.
+
+Columns = list[list[Card]]
+
+
+class TwoLayoutsError(PiocheError):
+    """A text that is a position both as columns and as rows."""
+
+
+class Reading(NamedTuple):
+    """The columns that one layout gives, or why the lines cannot be in that layout."""
+
+    layout: str
+    columns: Columns
+    fault: tuple[int, Card] | None = None  # As rows: a line, and its card with none above it.
+    has_gaps: bool = False  # As rows: whether a card has an empty place to its left.
+    stray_blank: int = 0  # As columns: a blank line that may or may not be an empty column.
+
+
+def choose_reading(lines: Sequence[Line], rules: Rules, layout: str | None, name: str) -> Reading:
+    """The one reading that fits the rules. It may lack empty columns that nothing marks."""
+    filled = [line for line in lines if line.kind == "cards"]
+    shown = next((line.layout for line in lines if line.layout), None)
+    if not (layout or shown) and (any(map(_skips_a_place, filled)) or _skips_in_line(filled)):
+        shown = "rows"
+    if shown == "columns" and len(filled) != rules.columns and all(line.cards for line in filled):
+        # Marks and blank lines do not make a position of what is plainly a fresh deal in rows.
+        shown = "rows" if not layout and _whole_deals(filled, rules, "rows") else shown
+    layouts = [layout] if layout else [shown] if shown else LAYOUTS
+    cards = [card for line in filled for card in line.cards]
+    is_list = not shown and _is_list(lines, rules)
+    readers = {"columns": _as_columns, "rows": _as_rows}
+    readings = [
+        _from_list(cards, rules, each) if is_list else readers[each](lines, rules.columns)
+        for each in layouts
+    ]
+    possible = [reading for reading in readings if not reading.fault]
+    dealt = [reading for reading in possible if _dealt(reading, rules)]
+    # Empty columns may go unmarked, but a game has none until some card has left the columns.
+    fewest = rules.columns if dealt or len(cards) == deck_size(rules) else 1
+    fitting = [each for each in dealt or possible if fewest <= len(each.columns) <= rules.columns]
+    if not fitting and not is_list:
+        fitting = _whole_deals(filled, rules, layout)
+    if not fitting:
+        raise _misfit(dealt or possible or readings, rules, name)
+    if len(fitting) > 1 and fitting[-1].has_gaps:
+        return fitting[-1]
+    # More lines than columns need not be rows: the board may be another game's.
+    is_wider = len(readings) > 1 and rules.columns < len(filled) <= MAX_COLUMNS
+    if is_wider and not (dealt or fitting[0].has_gaps):
+        fault = f"{name}: the board has {len(filled)} columns, but the game has {rules.columns}"
+        advice = other_game("columns", len(filled), MIN_COLUMNS, MAX_COLUMNS)
+        as_rows = Parts(" If each line is a row, give ", Setting("layout", "rows"), ".")
+        raise PiocheError(Parts(fault, advice, as_rows))
+    if fitting[0].columns != fitting[-1].columns:
+        lists = "column by column, or row by row" if is_list else "a column a line, or a row a line"
+        fault = f"{name}: the cards can be read {lists}. Say which with "
+        columns, rows = (Setting("layout", each) for each in LAYOUTS)
+        raise TwoLayoutsError(Parts(fault, columns, " or ", rows, "."))
+    if fitting[0].stray_blank:
+        fault = "not every blank line can be an empty column; mark those that are with ':'."
+        raise error_at(name, fitting[0].stray_blank, fault)
+    return fitting[0]
+
+
+def _is_list(lines: Sequence[Line], rules: Rules) -> bool:
+    """Whether a whole deal stands on one line, or a card to a line."""
+    counts = [len(line.cards) for line in lines if line.kind == "cards"]
+    is_whole = sum(counts) == deck_size(rules) - len(dealt_cells(rules))
+    is_column = len(_as_columns(lines, rules.columns).columns) == rules.columns
+    return is_whole and len(counts) in (1, sum(counts)) and not is_column
+
+
+def _whole_deals(filled: Sequence[Line], rules: Rules, layout: str | None) -> list[Reading]:
+    """A fresh deal is known by its shape alone, however its lines are spaced."""
+    lines = [line.cards for line in filled]
+    across = [[card for card in cards if card] for cards in zip_longest(*lines)]
+    is_stepped = all(len(upper) >= len(lower) for upper, lower in pairwise(lines))
+    readings = [Reading("columns", lines), Reading("rows", across)] if is_stepped else []
+    fresh = [each for each in readings if _dealt(each, rules) and layout in (None, each.layout)]
+    return [reading for reading in fresh if len(reading.columns) == rules.columns]
+
+
+def _dealt(reading: Reading, rules: Rules) -> bool:
+    is_playable = MIN_COLUMNS <= len(reading.columns) <= MAX_COLUMNS
+    return is_playable and has_dealt_shape(reading.columns, rules)
+
+
+def _misfit(readings: Sequence[Reading], rules: Rules, name: str) -> PiocheError:
+    if readings[0].fault:
+        line, card = readings[0].fault
+        fault = f"read as rows, {card} has no card above it; see "
+        return error_at(name, line, fault, Setting("layout"), ".")
+    count = min((len(each.columns) for each in readings), key=lambda n: abs(n - rules.columns))
+    fault = f"{name}: the board has {count} columns, but the game has {rules.columns}"
+    return PiocheError(Parts(fault, other_game("columns", count, MIN_COLUMNS, MAX_COLUMNS)))
+
+
+def other_game(name: str, count: int, least: int, most: int) -> str:
+    """The end of a message: how to ask for this many cells or columns, if a game can have them."""
+    advice = Parts("; give ", Setting(name, count), ", or another ", Setting("game"), ".")
+    return advice if least <= count <= most else "."
+
+
+def _from_list(cards: list[Card], rules: Rules, layout: str) -> Reading:
+    """A whole deal with nothing to mark where a line ends."""
+    dealt = [cards[first :: rules.columns] for first in range(rules.columns)]
+    if layout == "rows":
+        return Reading(layout, dealt)
+    following = iter(cards)
+    return Reading(layout, [[next(following) for _ in column] for column in dealt])
+
+
+def _as_columns(lines: Sequence[Line], count: int) -> Reading:
+    filled = [line for line in lines if line.kind == "cards"]
+    labels = [line.label for line in filled if line.label is not None]
+    if len(set(labels)) == len(filled):
+        first = min(1, *labels)
+        by_label = {line.label: line.cards for line in filled}
+        return Reading("columns", [by_label.get(n, []) for n in range(first, max(labels) + 1)])
+
+    # A blank line is an empty column only where that makes up the number of columns.
+    start, end = lines.index(filled[0]), lines.index(filled[-1]) + 1
+    within = [line.cards for line in lines[start:end] if line.kind in ("cards", "blank")]
+    is_marked = all(line.layout for line in filled)
+    is_double_spaced = not any(a.kind == b.kind == "cards" for a, b in pairwise(lines))
+    if len(within) > count and is_double_spaced:
+        within = _single_spaced(within)
+    if len(filled) >= count or len(within) > count:
+        blank = next((line.number for line in lines[start:end] if line.kind == "blank"), 0)
+        is_clear = is_marked or len(filled) >= count
+        return Reading(
+            "columns", [line.cards for line in filled], stray_blank=blank * (not is_clear)
+        )
+    if is_marked:  # An empty column at either end would have had its mark too.
+        return Reading("columns", within)
+    before, after = _blanks(lines[:start][::-1]), _blanks(lines[end:])
+    for leading, trailing in (before, after), (before, []), ([], after):
+        if len(leading + within + trailing) == count:
+            return Reading("columns", leading + within + trailing)
+    return Reading("columns", within)
+
+
+def _single_spaced(lines: Columns) -> Columns:
+    """Lines that were typed with a blank one after each, without those blanks."""
+    kept: Columns = []
+    for is_filled, group in groupby(lines, key=bool):
+        run = list(group)
+        kept += run if is_filled else run[: len(run) // 2]
+    return kept
+
+
+def _blanks(lines: Sequence[Line]) -> Columns:
+    return [[] for _ in takewhile(lambda line: line.kind == "blank", lines)]
+
+
+def _as_rows(lines: Sequence[Line], count: int) -> Reading:
+    rows = [line for line in lines if line.kind == "cards" and line.cards]
+    grid = _grid(rows, count)
+    columns: Columns = [[] for _ in range(max(map(len, grid)))]
+    for depth, (row, places) in enumerate(zip(rows, grid, strict=True)):
+        for column, card in zip(columns, places, strict=False):
+            if card is not None and len(column) < depth:
+                return Reading("rows", columns, (row.number, card))
+            column += [card] if card is not None else []
+    # A spreadsheet may have empty fields on either side of the board.
+    while len(columns) > count and not columns[-1]:
+        columns.pop()
+    while len(columns) > count and not columns[0]:
+        del columns[0]
+    heights = dropwhile(lambda height: not height, map(len, columns))  # A margin shows nothing.
+    is_ragged = any(left < right for left, right in pairwise(heights))
+    is_marked = rows[0].delimited or len({len(row.slots) for row in rows}) == 1
+    return Reading("rows", columns, has_gaps=is_ragged and (is_marked or _in_step(rows)))
+
+
+def _grid(rows: Sequence[Line], count: int) -> list[list[Card | None]]:
+    """Each row's places from the left, found by its marks or else by its alignment."""
+    listed = [[slot.card for slot in row.slots] for row in rows]
+    telling = [row for row in rows if len(row.cards) > 1] or rows[:1]
+    if all(row.delimited for row in telling):
+        return listed
+    gaps = [right.start - left.end for row in rows for left, right in pairwise(row.slots)]
+    indents = [row.slots[0].start for row in rows]
+    top = rows[0].slots
+    even = all(max(widths) - min(widths) < _CARD_WIDTH for widths in (gaps or [0], indents))
+    pitch = _pitch(top)
+    if not pitch:
+        return listed
+    places = [0]
+    for left, right in pairwise(top):
+        places.append(places[-1] + (1 if even else round((_middle(right) - _middle(left)) / pitch)))
+    is_labelled = rows[0].label is not None or rows[0].word
+    indent = 0 if is_labelled else int(_middle(top[0]) // pitch)
+    margin: list[Card | None] = [None] * min(indent, max(0, count - places[-1] - 1))
+    return [margin + row for row in (listed if even else _aligned(rows, places))]
+
+
+def _pitch(top: Sequence[Slot]) -> float:
+    """The width of a column. Tens are wider than other cards, so only one edge lines up."""
+    exact = max(
+        math.gcd(*(slot.start - top[0].start for slot in top)),
+        math.gcd(*(slot.end - top[0].end for slot in top)),
+    )
+    nearest = min((_middle(right) - _middle(left) for left, right in pairwise(top)), default=0)
+    return exact if abs(exact - nearest) < 1 else nearest
+
+
+def _aligned(rows: Sequence[Line], places: Sequence[int]) -> list[list[Card | None]]:
+    """Each card goes below the nearest card of the top row."""
+    anchors = list(zip(map(_middle, rows[0].slots), places, strict=True))
+    grid = []
+    for row in rows:
+        cards: list[Card | None] = []
+        for slot in row.slots:
+            _, place = min((abs(middle - _middle(slot)), place) for middle, place in anchors)
+            cards += [None] * (place - len(cards)) + [slot.card]
+        grid.append(cards)
+    return grid
+
+
+def _middle(slot: Slot) -> float:
+    return (slot.start + slot.end) / 2
+
+
+def _skips_a_place(line: Line) -> bool:
+    """Whether an empty place lies between two cards, as it never does within a column."""
+    from_first_card = dropwhile(lambda slot: slot.card is None, line.slots)
+    return any(left.card is None and right.card for left, right in pairwise(from_first_card))
+
+
+def _skips_in_line(lines: Sequence[Line]) -> bool:
+    """The same, where spaces leave room for a card and every line keeps to the same places."""
+    steps = [b.end - a.end for line in lines for a, b in pairwise(line.slots) if b.end > a.end]
+    return _in_step(lines) and bool(steps) and max(steps) >= min(steps) + _CARD_WIDTH
+
+
+def _in_step(lines: Sequence[Line]) -> bool:
+    """Whether all cards start, or all end, at even intervals."""
+    edges = [(slot.start, slot.end) for line in lines for slot in line.slots]
+    sides = zip(*edges, strict=True)
+    return any(math.gcd(*(edge - side[0] for edge in side)) >= _CARD_WIDTH for side in sides)
+
 
 BOARD_LIMIT = 64 * 2**10
 _EXAMPLE = "A board has a column a line, buried card first, such as: 7D TD TH KD 4C 4S JD"
@@ -108,11 +366,11 @@ def _lay_out(
         chosen, columns, *_ = choose_reading(lines, rules, layout, name)
         if chosen == "rows" and not layout and not has_dealt_shape(columns, rules):
             rows = f"{name}: each line was read as a row across the columns ("
-            notices.append(Message(rows, Setting("layout"), ")."))
+            notices.append(Parts(rows, Setting("layout"), ")."))
         if len(columns) < rules.columns:
             found = f"{name}: {len(columns)} columns of {rules.columns} were found, so the rest "
             found += "were taken as empty. A line with only ':' marks an empty column; see also "
-            notices.append(Message(found, Setting("columns"), "."))
+            notices.append(Parts(found, Setting("columns"), "."))
     columns += [[]] * (rules.columns - len(columns))
     return _Found(BaseBoard(tuple(map(tuple, columns)), cells, homes, rules), notices)
 
@@ -162,7 +420,7 @@ def _check_ranks(lines: Sequence[Line], rules: Rules, name: str) -> None:
         raise error_at(name, line.number, fault, *advice)
     if ranks < rules.ranks and sorted(cards) == list(range(SUITS * ranks)):
         fault = f"{name}: the cards above {max(cards)} are missing, as in a short deck"
-        raise PiocheError(Message(fault, *advice))
+        raise PiocheError(Parts(fault, *advice))
 
 
 def _foundations(lines: Sequence[Line], rules: Rules) -> tuple[int, ...]:

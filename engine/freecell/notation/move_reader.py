@@ -1,18 +1,206 @@
 """Lists of moves as people bring them. Each line is used, is plainly not moves, or is refused."""
 
+import functools
 import io
 import re
 import sys
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from pioche.engine.errors import PiocheError, error_at
-from pioche.engine.freecell.notation.move_words import PHRASE, from_codes, from_json, from_phrase
-from pioche.engine.freecell.notation.spelling import english
-from pioche.engine.freecell.notation.written import Written, WrittenMoves
-from pioche.engine.freecell.rules import GAMES
+from pioche.engine.errors import IllegalMoveError, PiocheError, error_at
+from pioche.engine.freecell.base_board import BaseBoard, exists, exposed_series, places_of
+from pioche.engine.freecell.notation.move_writer import CELL_LETTERS, uncounted_length
+from pioche.engine.freecell.notation.spelling import english, plain
+from pioche.engine.freecell.rules import FOUNDATION, GAMES, Card, Move, Place, fits
 from pioche.engine.text import check_size, clean, quoted, split_json, tell_titles
+
+# Moves as they were written, and what each means on a board.
+
+AnyBoard = TypeVar("AnyBoard", bound=BaseBoard)
+# A place; the card to go on; the first empty cell or column; or "f", the sixth cell or else home.
+Target = Place | Card | Literal["cell", "column", "f"]
+
+
+class Written(NamedTuple):
+    """A move as it was written. The board supplies what the text leaves out."""
+
+    source: Place | None
+    target: Target
+    cards: tuple[Card, ...] | None = None
+    length: int | None = None
+    text: str = ""
+    line: int = 0  # 0 for a move that was not typed: a `Move`, or one in JSON.
+
+    def play(self, board: AnyBoard, number: int, reading: str = "listed") -> tuple[Move, AnyBoard]:
+        """The move that this means here, and the board after it. `number` is for the error."""
+        try:
+            source, target = self._source_on(board), self._target_on(board)
+            move = Move(self._cards_on(board, source, target, reading), source, target)
+            return move, board.play(move)
+        except IllegalMoveError as fault:
+            where = f" ({self.text}, line {self.line})" if self.line else ""
+            raise IllegalMoveError(f"Move {number}{where} is illegal. {fault}") from None
+
+    def _source_on(self, board: BaseBoard) -> Place:
+        if self.source or not self.cards:
+            return self.source or FOUNDATION
+        holding = (place for place in places_of(board) if self.cards[0] in board.cards_at(place))
+        return next(holding, FOUNDATION)
+
+    def _target_on(self, board: BaseBoard) -> Place:
+        if isinstance(self.target, Place):
+            return self.target
+        if self.target == "f":
+            cell = Place("cell", CELL_LETTERS.index("f"))
+            return cell if exists(board, cell) else FOUNDATION
+        kind, end, fault = self.target, tuple[Card, ...](), f"No {self.target} is empty."
+        if isinstance(self.target, Card):
+            kind, end, fault = "column", (self.target,), f"No column ends with {self.target}."
+        for place in places_of(board):
+            if place.kind == kind and board.cards_at(place)[-1:] == end:
+                return place
+        raise IllegalMoveError(fault)
+
+    def _cards_on(
+        self, board: BaseBoard, source: Place, target: Place, reading: str
+    ) -> tuple[Card, ...]:
+        """The cards that are meant. The board judges whether they may move."""
+        if source == FOUNDATION or not exists(board, source) or not exists(board, target):
+            return self.cards or ()
+        there, series = board.cards_at(source), exposed_series(board, source)
+        if self.cards is not None:  # A card that is named alone takes along those that lie on it.
+            leads = self.source is None and len(self.cards) == 1 and self.cards[0] in series
+            return series[series.index(self.cards[0]) :] if leads else self.cards
+        if self.length is not None:
+            if self.length > len(there) > 0:
+                raise IllegalMoveError(f"There are not {self.length} cards in {source}.")
+            return there[-self.length :]
+        if target.kind != "column":
+            return series[-1:]
+        if parents := board.cards_at(target):
+            starts = (n for n, card in enumerate(series) if fits(card, parents[-1], board.rules))
+            return series[next(starts, -1) :]
+        return series[-uncounted_length(board, source, reading) :]
+
+
+class WrittenMoves(Sequence[Written]):
+    """A file's moves in 12 bytes each: a long file repeats the same few."""
+
+    def __init__(self) -> None:
+        self._moves: list[Written] = []
+        self._lines = array("I")
+
+    def add(self, moves: Sequence[Written], line: int) -> None:
+        self._moves += moves
+        self._lines.extend([line] * len(moves))
+
+    def __len__(self) -> int:
+        return len(self._moves)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._moves[index]._replace(line=self._lines[index])
+
+
+# The ways of writing one move: a code such as 3a, a phrase such as "TS on JH", or JSON.
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return f"(?:{'|'.join(sorted(words, key=len, reverse=True))})"
+
+
+_SPOT = f"(?:10|[1-9{CELL_LETTERS}h])"
+_CODE = re.compile(rf"({_SPOT})(?: ?(?:->|>|→) ?|-| to )?({_SPOT})(?:v([1-9a-d]))?", re.I)
+_RANK, _SUIT = _any_of(english().ranks), _any_of(english().suits)
+_CARD = rf"(?:{_RANK}-?{_SUIT}|{_SUIT}-?{_RANK}|[\U0001f0a1-\U0001f0de])"
+_NUMBERED = rf"(?:(?:col|column|(?:free )?cell|stack|freecell) \d\d?|cell [{CELL_LETTERS}])"
+_PLACE = rf"(?:{_NUMBERED}|(?:the )?foundations?|home)"
+_EMPTY = r"(?:(?:empty )?(?:(?:free ?)?cell|temp)|empty(?: column| pile| stack)?|space)"
+PHRASE = re.compile(
+    rf"""(?<!\w) (?:move\ )? (?:the\ )? (?:
+        (?: (?P<cards>{_CARD}(?:\ {_CARD}){{0,12}}) | (?P<count>a|[1-9]\d?)\ cards?(?=\ from) )
+        (?:\ from\ (?P<source>{_PLACE.replace(" ", "[ ]")}))?
+      | (?:from\ )? (?P<only_source>{_NUMBERED.replace(" ", "[ ]")})
+    ) (?: (?:\ (?:to|onto|on|into|in)\ |\ ?(?:->|→)\ ?) (?:(?:the|an?)\ )?
+          (?P<target>{f"{_PLACE}|{_EMPTY}".replace(" ", "[ ]")}|{_CARD})
+        | \ (?:out|home)
+    ) (?!\w)
+    | (?<![\w-]) (?P<code>{_SPOT}(?:\ to\ |\ (?:->|>|→)\ ){_SPOT}) (?![\w-])""",
+    re.I | re.X,
+)
+
+
+@functools.lru_cache(maxsize=4096)
+def from_codes(word: str) -> tuple[Written, ...]:
+    """The move that a word is in standard notation, several if they were run together, or none."""
+    codes = list(_CODE.finditer(word))
+    # Neither a deal's number, such as 1941, nor a word, such as "each", is a run of moves.
+    is_other = len(codes) > 1 and (word.isalpha() or (word.isdigit() and len(word) <= 10))
+    if is_other or "".join(code[0] for code in codes) != word:
+        return ()
+    return tuple(_from_code(*code.group(0, 1, 2, 3)) for code in codes)
+
+
+@functools.lru_cache(maxsize=4096)
+def _from_code(text: str, source: str, target: str, count: str | None) -> Written:
+    length = int(count, 16) if count else None
+    return Written(_spot(source), "f" if target in "fF" else _spot(target), None, length, text)
+
+
+def _spot(letter: str) -> Place:
+    if letter.isdigit():
+        return Place("column", int(letter) - 1)
+    return FOUNDATION if letter in "hH" else Place("cell", CELL_LETTERS.index(letter.lower()))
+
+
+@functools.lru_cache(maxsize=4096)
+def from_phrase(text: str) -> Written:
+    """The move in a text that `PHRASE` matched."""
+    found = PHRASE.fullmatch(text)
+    assert found
+    if found["code"]:
+        return from_codes(text)[0]
+    source = found["source"] or found["only_source"]
+    cards = _cards(found["cards"].split()) if found["cards"] else None
+    length = None if not found["count"] else 1 if found["count"] in "aA" else int(found["count"])
+    target = _target(found["target"] or "home")
+    return Written(_place(source) if source else None, target, cards, length, text)
+
+
+def from_json(move: Any) -> Written:
+    match move:
+        case {"cards": [_, *_] as words, "from": str(source), "to": str(target)}:
+            return Written(_place(source), _place(target), _cards(words))
+    raise PiocheError('a move looks like {"cards": ["JD"], "from": "column 1", "to": "cell 1"}.')
+
+
+def _target(words: str) -> Target:
+    if re.fullmatch(_EMPTY, words, re.I):
+        return "cell" if re.search("cell|temp", words, re.I) else "column"
+    return _cards([words])[0] if re.fullmatch(_CARD, words, re.I) else _place(words)
+
+
+def _place(words: str) -> Place:
+    """fc-solve's stacks and freecells count from 0, our columns and cells from 1."""
+    words = " ".join(plain(words).lower().split()).rstrip(".")
+    if not re.fullmatch(_PLACE, words):
+        raise PiocheError(f"{quoted(words)} is not a place.")
+    if not re.fullmatch(_NUMBERED, words):
+        return FOUNDATION
+    kind, _, number = words.rpartition(" ")
+    if not number.isdigit():
+        return _spot(number)
+    index = int(number) - (kind not in ("stack", "freecell"))
+    return Place("cell" if kind.endswith("cell") else "column", index)
+
+
+def _cards(words: Sequence[Any]) -> tuple[Card, ...]:
+    for word in words:
+        if not (isinstance(word, str) and english().read(word.strip())):
+            raise PiocheError(f"{quoted(str(word))} is not a card.")
+    return tuple(card for word in words for card in english().read(word.strip()))
+
 
 MOVES_LIMIT = 4 * 2**20
 _EXAMPLE = "moves look like 3a, 72, 1h, 37v3, 'TS on JH' or '9H from column 3 to cell 1'"

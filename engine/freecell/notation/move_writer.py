@@ -5,10 +5,14 @@ from typing import Any, NamedTuple
 
 from pioche.engine.arguments import is_among
 from pioche.engine.errors import PiocheError
-from pioche.engine.freecell.automatic import is_automatic, with_automatic_moves
-from pioche.engine.freecell.base_board import BaseBoard, check_board, exposed_series
-from pioche.engine.freecell.cards import names
-from pioche.engine.freecell.moves import FOUNDATION, Move, Place
+from pioche.engine.freecell.base_board import (
+    BaseBoard,
+    check_board,
+    exposed_series,
+    is_automatic,
+    with_automatic_moves,
+)
+from pioche.engine.freecell.rules import FOUNDATION, Move, Place, names
 from pioche.engine.text import shown
 
 CELL_LETTERS = "abcdefgk"  # fc-solve skips h, which is home, and i and j.

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pioche.engine.freecell.cards import RANKS, Card, card_of
+from pioche.engine.freecell.rules import RANKS, Card, card_of
 
 # Spellings of each suit in the order C D H S, and of each rank from the ace up.
 _SYMBOLS = ("♣ ♧", "♦ ♢ ◆", "♥ ♡ ❤", "♠ ♤")

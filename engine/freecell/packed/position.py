@@ -8,11 +8,133 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pioche.engine.freecell.cards import CARDS, SUITS
-from pioche.engine.freecell.packed.cardsets import DECK, CardSet, swap_far, swap_near
-from pioche.engine.freecell.packed.layout import Layout, first_parents, safe_home, second_parents
+from pioche.engine.freecell.rules import CARDS, KING, RANKS, SUITS, Rules, deck_size
 from pioche.engine.jit.bits import lowest_bit, popcount, unsigned
 from pioche.engine.jit.kernel import inlined
+
+# Sets of cards as 52-bit words: bit 4 × rank + suit.
+
+CardSet = int
+
+DECK: CardSet = (1 << CARDS) - 1
+ACES: CardSet = (1 << SUITS) - 1
+TWOS: CardSet = ACES << SUITS
+THREES: CardSet = TWOS << SUITS
+KINGS: CardSet = ACES << (SUITS * KING)
+CLUBS: CardSet = sum(1 << (SUITS * rank) for rank in range(RANKS))
+
+_CLUBS_AND_HEARTS = CLUBS | (CLUBS << 2)
+_CLUBS_AND_DIAMONDS = CLUBS | (CLUBS << 1)
+
+
+@inlined
+def swap_near(cards: CardSet) -> CardSet:
+    """The same ranks in one suit of the other colour: C with D, H with S."""
+    return ((cards & _CLUBS_AND_HEARTS) << 1) | ((cards >> 1) & _CLUBS_AND_HEARTS)
+
+
+@inlined
+def swap_far(cards: CardSet) -> CardSet:
+    """The same ranks in the other suit of the other colour: C with H, D with S."""
+    return ((cards & _CLUBS_AND_DIAMONDS) << 2) | ((cards >> 2) & _CLUBS_AND_DIAMONDS)
+
+
+@inlined
+def twins(cards: CardSet) -> CardSet:
+    """The same ranks in the other suit of the same colour."""
+    return swap_near(swap_far(cards))
+
+
+@inlined
+def playable_home(home: CardSet) -> CardSet:
+    """The lowest card of each suit that is not home."""
+    return ((home << SUITS) | ACES) & ~home & DECK
+
+
+@inlined
+def suit_of(card: int) -> CardSet:
+    return CLUBS << (card & (SUITS - 1))
+
+
+@inlined
+def ranks_below(card: int) -> CardSet:
+    return (1 << (card & -SUITS)) - 1
+
+
+# What stays fixed during a search: the rules, and what each card lay on at the start.
+
+# Kernels see a numpy record as an object with its fields as attributes.
+Layout = Any
+LAYOUT = np.dtype(
+    [
+        ("cells", "i8"),
+        ("columns", "i8"),
+        ("by_suit", "i8"),
+        ("series", "i8"),
+        ("absent", "i8"),  # See `absent_cards`.
+        ("fillers", "i8"),  # The cards that may fill an empty column.
+        ("always_safe", "i8"),  # The cards that each rule for automatic moves applies to.
+        ("horne_safe", "i8"),
+        ("raymond_safe", "i8"),
+        ("dealt_on", "i8", CARDS),  # By card, a set: the card under it at the start, if any.
+    ]
+)
+SINGLE, BY_CELLS, BY_COLUMNS, UNLIMITED_SERIES = range(4)
+
+
+def absent_cards(rules: Rules) -> int:
+    """How many cards a short deck lacks. Packing adds this to each card's number.
+
+    The highest rank thus becomes the king, and the ranks below the deck's aces count as home, so
+    no search needs to know that the deck is short.
+    """
+    return CARDS - deck_size(rules)
+
+
+def new_layout(rules: Rules) -> Layout:
+    layout = np.zeros(1, LAYOUT)[0]
+    layout["cells"], layout["columns"] = rules.cells, rules.columns
+    layout["by_suit"], layout["absent"] = rules.by_suit, absent_cards(rules)
+    by_columns = BY_CELLS if rules.kings_only else BY_COLUMNS
+    limits = {"single": SINGLE, "cells": BY_CELLS, "columns": by_columns}
+    layout["series"] = UNLIMITED_SERIES if rules.relaxed else limits[rules.series]
+    layout["fillers"] = KINGS if rules.kings_only else DECK
+    layout["always_safe"] = DECK if rules.by_suit else ACES | TWOS
+    layout["horne_safe"] = layout["raymond_safe"] = DECK
+    return layout
+
+
+@inlined
+def first_parents(layout: Layout, cards: CardSet) -> CardSet:
+    return ((cards if layout.by_suit else swap_near(cards)) << SUITS) & DECK
+
+
+@inlined
+def second_parents(layout: Layout, cards: CardSet) -> CardSet:
+    return ((0 if layout.by_suit else swap_far(cards)) << SUITS) & DECK
+
+
+@inlined
+def parents(layout: Layout, cards: CardSet) -> CardSet:
+    """The cards that any of these may be built on."""
+    return first_parents(layout, cards) | second_parents(layout, cards)
+
+
+@inlined
+def children(layout: Layout, cards: CardSet) -> CardSet:
+    """The cards that may be built on any of these."""
+    return (cards if layout.by_suit else swap_near(cards) | swap_far(cards)) >> SUITS
+
+
+@inlined
+def safe_home(layout: Layout, home: CardSet) -> CardSet:
+    """The cards that, once free to move, can go home without losing a win or lengthening one."""
+    near, far = swap_near(home), swap_far(home)
+    other_colour_home = near & far
+    horne = other_colour_home << SUITS
+    raymond = (other_colour_home << (2 * SUITS)) & ((swap_far(near) << (3 * SUITS)) | THREES)
+    safe = layout.always_safe | (horne & layout.horne_safe) | (raymond & layout.raymond_safe)
+    return playable_home(home) & safe
 
 
 class Position(NamedTuple):

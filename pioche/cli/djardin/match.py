@@ -1,13 +1,16 @@
 """`pioche djardin match` and `tournament`."""
 
+import sys
 from typing import Any
 
 import click
+from tqdm import tqdm
 
 from pioche import djardin, documents, files
-from pioche.cli.common import Count, examples, json_option, print_json, stacked
+from pioche.cli.common import Count, examples, json_option, print_json, runner_options, stacked
 from pioche.cli.djardin.options import BOTS_HELP, SEED, rule_options
-from pioche.cli.runner_options import runner_options
+from pioche.engine.djardin.rules import Rules
+from pioche.files import output_file
 
 # What both commands share. Each arrives under its name in the Python API.
 _match_options = stacked(
@@ -83,3 +86,47 @@ def _report(result: "djardin.MatchResult | djardin.TournamentResult", as_json: b
         print_json(documents.match(result))
     else:
         click.echo(result)
+
+
+# `pioche djardin train`.
+
+
+@click.command(
+    epilog=examples(
+        "pioche djardin train champion mine.npz --seed 7",
+        "pioche djardin match champion:weights=mine.npz champion",
+    )
+)
+@click.argument("bot", type=click.Choice(["expectimax", "champion"]))
+@click.argument("output", type=click.Path())
+@click.option("--seed", type=SEED, default=3_000_000_000, show_default=True, metavar="S")
+@click.option(
+    "--generations", type=click.IntRange(1, 100_000), metavar="N",
+    help="Rounds of playing and fitting.  [default: as for the shipped weights]",
+)  # fmt: skip
+@click.option(
+    "--games", type=click.IntRange(1, 200_000), default=10_000, show_default=True, metavar="N",
+    help="Games in each generation.",
+)  # fmt: skip
+@rule_options
+def train(
+    bot: str, output: str, seed: int, generations: int | None, games: int, rules: Rules
+) -> None:
+    """Learn a bot's evaluation by self-play, and write its weights to OUTPUT.
+
+    With no option, this is how the shipped weights were made.
+    """
+    from pioche.solvers.djardin.evaluation import save_weights
+    from pioche.solvers.djardin.training import Course
+
+    course, quiet = Course(bot, seed, generations, games, rules), not sys.stderr.isatty()
+    with output_file(output, binary=True) as file:
+        bar = tqdm(course, unit="generation", leave=False, disable=quiet)
+        weights = None
+        try:
+            for weights, loss in bar:  # noqa: B007
+                bar.set_postfix(loss=f"{loss:.4f}")
+        finally:
+            if weights:  # After Ctrl-C these become OUTPUT.partial.
+                save_weights(file, weights)
+    click.echo(f"Trained on {course.games:,} games; the last loss was {loss:.4f}.")

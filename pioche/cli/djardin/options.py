@@ -1,15 +1,16 @@
 """The options that Djardin's commands share."""
 
 import functools
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
-from pioche.cli.common import ANY_PATH, Command, Count
+from pioche import documents
+from pioche.cli.common import ANY_PATH, Command, Count, use_colour
 from pioche.engine.djardin.game import MAX_SEED
-from pioche.engine.djardin.notation.reading import read_deck
-from pioche.engine.djardin.notation.record_format import read_records
-from pioche.engine.djardin.record import Record
+from pioche.engine.djardin.notation import read_deck
+from pioche.engine.djardin.record import Record, read_records
 from pioche.engine.djardin.rules import (
     MATHABLE,
     MAX_HAND_SIZE,
@@ -17,8 +18,16 @@ from pioche.engine.djardin.rules import (
     MAX_TURNS,
     MIN_TABLE_SIZE,
     STANDARD,
+    Action,
+    Exchange,
+    Place,
+    Placement,
+    Play,
+    Replace,
     Rules,
+    Turn,
 )
+from pioche.engine.djardin.table import Table, table_text
 from pioche.engine.errors import PiocheError
 from pioche.engine.text import source_name
 
@@ -81,3 +90,46 @@ def read_game(file: str, number: int, *, check_all: bool) -> tuple[Record, int]:
         total = f"{games:,} game{'s' * (games != 1)}"
         raise PiocheError(f"there is no game {number}: {source_name(file)} holds {total}")
     return found, games
+
+
+# Djardin's tables and turns in words, for the terminal.
+
+
+def listed(cards: Iterable[int]) -> str:
+    return " ".join(map(str, cards))
+
+
+def count_cards(count: int) -> str:
+    return f"{count} card{'s' * (count != 1)}"
+
+
+def show_table(table: Table, marked: Iterable[Place] = ()) -> None:
+    click.echo(f"\n{table_text(table, marked=set(marked), colour=use_colour())}\n")
+
+
+def chain_lines(table: Table, chain: Iterable[Placement]) -> list[str]:
+    placements = documents.turn(table, chain, left=())["placements"]
+    return ["{card:>6} = {sum:<9} at {at}".format(**placement) for placement in placements]
+
+
+def action_text(action: Action | Place) -> str:
+    if isinstance(action, Play):
+        return "lay " + ", ".join(f"{card} at {at}" for card, at in action.placements)
+    if isinstance(action, Exchange):
+        return f"exchange {listed(action.cards)}"
+    return "replace" if isinstance(action, Replace) else f"put it at {action}"
+
+
+def turn_text(turn: Turn, table: Table, who: str, *, face_up: bool) -> str:
+    """A turn that began at this table. Exchanged cards are named only if `face_up`."""
+    if turn.kind == "play":
+        lines = chain_lines(table, turn.placements)
+        return "\n".join([f"{who} lays {count_cards(len(lines))}:", *lines])
+    if turn.kind == "replace":
+        card, at = turn.placements[0]
+        return f"{who} draws {card} and puts it at {at}, on the {table[at]}."
+    if turn.kind == "pass":
+        return f"{who} passes."
+    if face_up:
+        return f"{who} discards {listed(turn.discarded)} and draws {listed(turn.drew)}."
+    return f"{who} discards {count_cards(len(turn.discarded))} and draws {len(turn.drew)}."

@@ -25,7 +25,7 @@ from pioche.cli.freecell.source import (
     title_after,
 )
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.notation.board_json import LINES_FORMAT
+from pioche.engine.freecell.notation.board_lines import LINES_FORMAT
 from pioche.engine.freecell.notation.drawing import painted
 from pioche.engine.freecell.notation.move_writer import move_json, steps
 from pioche.engine.text import source_name
@@ -106,3 +106,37 @@ def _write_labels(path: str, board: Board, deal: int | None, budget: Budget) -> 
             file.write(json.dumps(line) + "\n")
             board = board.play(move) if move else board
     notice(f"Wrote {source_name(path)}.")
+
+
+# `pioche freecell rate`.
+
+_UNRATED = {
+    "solved": "It can be won.",
+    "impossible": "It cannot be won at all.",
+    "undecided": "Whether it can be won is undecided: the search reached its limit.",
+}
+
+
+@click.command(epilog=examples("pioche freecell rate 617", "pioche freecell rate board.txt --json"))
+@source_argument
+@budget_options
+@json_option
+def rate(source: Source, budget: Budget, as_json: bool) -> None:
+    """Say how hard a deal is for a person, from 0 to 100.
+
+    This is a model's rating: the percentage of its games that a simulated, fallible player loses.
+    SOURCE is a deal number, a board's file, or - for standard input.
+
+    Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
+    """
+    found = freecell.rate(source.board, **vars(budget))
+    if as_json:
+        print_json(documents.rating(found, source.deal))
+    else:
+        click.echo(
+            f"{source.title}\n\n"
+            f"Difficulty {found.difficulty} of 100: {found.level}. {_UNRATED[found.verdict]}\n"
+            f"This is a model's rating: a simulated, fallible player loses {found.difficulty}% "
+            "of its games."
+        )
+    raise SystemExit(EXIT_CODES[found.verdict])

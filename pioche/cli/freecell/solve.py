@@ -1,5 +1,6 @@
 """`pioche freecell solve`."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,25 +16,81 @@ from pioche.cli.common import (
     json_option,
     notice,
     print_json,
+    rule_options,
     use_colour,
 )
-from pioche.cli.freecell.heuristic import heuristic_options
 from pioche.cli.freecell.source import (
     Source,
     count_moves,
+    heuristic_options,
+    layout_option,
+    load_source,
     play_moves,
     reading_option,
     show_board,
     source_argument,
     title_after,
 )
-from pioche.engine.freecell.cards import names
 from pioche.engine.freecell.notation.drawing import painted
 from pioche.engine.freecell.notation.move_writer import steps
+from pioche.engine.freecell.replay import Replay
+from pioche.engine.freecell.rules import Move, Rules, names
 from pioche.engine.text import source_name
 from pioche.files import check_outputs, output_file
-from pioche.solvers.freecell.registry import METHODS, Heuristic
+from pioche.solvers.freecell import hint as hints
+from pioche.solvers.freecell.hint import Hint
+from pioche.solvers.freecell.registry import LEVELS, METHODS, Heuristic
 from pioche.solvers.freecell.result import Budget, Result
+
+# `pioche freecell deal`.
+
+
+@click.command(
+    epilog=examples(
+        "pioche freecell deal 617",
+        "pioche freecell deal 40000 --numbering pysol --game seahaven",
+        "pioche freecell deal typed.txt > clean.txt",
+        "pioche freecell deal --difficulty hard",
+    )
+)
+@click.argument("source", type=ANY_PATH, required=False)
+@rule_options
+@layout_option
+@click.option(
+    "--difficulty", type=click.Choice(list(LEVELS), case_sensitive=False),
+    help="In place of SOURCE, pick a deal that can be won and that `rate` gives this level.",
+)  # fmt: skip
+@click.option("--seed", type=int, help="With --difficulty, pick the same deal each time.")
+@json_option
+def deal(
+    source: str | None,
+    rules: Rules,
+    numbering: str,
+    layout: str | None,
+    difficulty: str | None,
+    seed: int | None,
+    as_json: bool,
+) -> None:
+    """Print a board as fc-solve reads it: a column a line, buried card first.
+
+    SOURCE is a deal number, a board's file, or - for standard input.
+    """
+    if difficulty is not None and source is None:
+        from pioche.solvers.freecell.difficulty import pick_deal
+
+        source = str(pick_deal(difficulty, rules, seed=seed, numbering=numbering))
+    elif source is None:
+        raise click.UsageError("Missing argument 'SOURCE'; or give --difficulty.")
+    elif difficulty is not None or seed is not None:
+        raise click.UsageError("--difficulty and --seed pick a deal, so they take no SOURCE.")
+    found = load_source(source, rules, numbering, layout)
+    if as_json:
+        print_json(documents.deal(found.board, found.deal))
+        return
+    if difficulty is not None:
+        notice(f"{found.title} is {difficulty}, by a model's rating.")
+    click.echo(painted(str(found.board), use_colour()))
+
 
 EXIT_CODES = {"solved": 0, "impossible": EXIT_LOST, "undecided": EXIT_UNDECIDED}
 
@@ -139,3 +196,78 @@ def _summary(result: Result) -> str:
     cut_short = result.limit == "memory" or (result.limit and bound)
     stopped = f", up to --max-{result.limit}" if cut_short else ""
     return f"{solved}.{bound} Searched {effort}{stopped}."
+
+
+# `pioche freecell hint`.
+
+
+@click.command(
+    epilog=examples(
+        "pioche freecell hint board.txt",
+        "pioche freecell hint 617 played.txt",
+        "echo 1a 2b 3c 4d | pioche freecell hint 617 -",
+    )
+)
+@source_argument
+@click.argument("moves_file", type=ANY_PATH, required=False)
+@reading_option
+@method_option
+@budget_options
+@json_option
+def hint(
+    source: Source,
+    moves_file: str | None,
+    reading: str | None,
+    method: str,
+    budget: Budget,
+    as_json: bool,
+) -> None:
+    """Say whether a game can still be won, and give the next move.
+
+    SOURCE is a deal number, a board's file, or - for standard input. With MOVES_FILE, the moves
+    played from there so far, a lost game's losing move is named. The limits hold for each of
+    several searches.
+
+    Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
+    """
+    played = play_moves(source, moves_file, reading)
+    if not as_json:
+        show_board(title_after(source, played), played.board)
+    search = functools.partial(freecell.solve, method=method, **vars(budget))
+    found = hints.hint(source.board, played.turns, search, functools.partial(search, method="fast"))
+    if as_json:
+        print_json(documents.hint(found, source.deal))
+    else:
+        click.echo(painted("\n".join(_sentences(found, played)), use_colour()))
+    raise SystemExit(EXIT_CODES[found.verdict])
+
+
+def _sentences(found: Hint, played: Replay) -> Iterator[str]:
+    if found.verdict == "undecided":
+        yield "Undecided: the search reached its limit. Raise it to get an answer."
+    elif found.verdict == "solved":
+        yield "This position can be won." if found.move else "The game is won."
+        if found.move:
+            yield f"Next move: {_described(found, found.move, played)}"
+    else:
+        yield "This position cannot be won."
+        if played.turns:
+            yield from _blame(found, played)
+
+
+def _described(found: Hint, move: Move, played: Replay) -> str:
+    step = next(steps(found.board, [move]))
+    return f"{step}. In standard notation: {step.code_in(played.reading)}"
+
+
+def _blame(found: Hint, played: Replay) -> Iterator[str]:
+    if found.lost_after == 0:
+        yield "It was lost before the first move."
+    elif found.losing_move:
+        yield f"Move {found.losing_move} lost the game: {played.turns[found.losing_move - 1][0]}."
+        yield f"Instead, this would have won: {found.better_move}."
+    else:
+        yield "Which move lost the game is undecided: a search reached its limit."
+        yield f"It was lost after move {found.lost_after} at the latest."
+        if found.winnable_after is not None:
+            yield (f"At move {found.winnable_after + 1}, this would have won: {found.better_move}.")

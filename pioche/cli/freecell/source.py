@@ -1,24 +1,34 @@
 """SOURCE, the argument that names a board, and the options that go with boards and moves."""
 
 import functools
+import importlib
 import os
 import re
+import runpy
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import click
 from click.core import ParameterSource
 
-from pioche.cli.common import ANY_PATH, Command, as_flag, notice, rule_options, use_colour
+from pioche.cli.common import (
+    ANY_PATH,
+    Command,
+    Count,
+    as_flag,
+    notice,
+    rule_options,
+    stacked,
+    use_colour,
+)
 from pioche.engine.errors import PiocheError, worded
-from pioche.engine.freecell.board import Board, read_board
-from pioche.engine.freecell.deals import deal, last_deal
-from pioche.engine.freecell.notation.board_layout import LAYOUTS
+from pioche.engine.freecell.board import Board, deal, last_deal, read_board
+from pioche.engine.freecell.notation.board_reader import LAYOUTS
 from pioche.engine.freecell.notation.drawing import board_text
-from pioche.engine.freecell.notation.move_reader import MOVES_LIMIT, parse_written
+from pioche.engine.freecell.notation.move_reader import MOVES_LIMIT, Written, parse_written
 from pioche.engine.freecell.notation.move_writer import READINGS
-from pioche.engine.freecell.notation.written import Written
 from pioche.engine.freecell.replay import Replay, played_so_far
 from pioche.engine.freecell.rules import Rules, describe
 from pioche.engine.text import quoted, read_text, source_name
@@ -114,3 +124,40 @@ def show_board(title: str, board: Board) -> None:
 
 def count_moves(count: int) -> str:
     return f"{count} move{'s' * (count != 1)}"
+
+
+# The options that name a heuristic of the user's own.
+
+_SOURCE_LIMIT = 4 * 2**20
+
+
+def _load(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    if text is None or ctx.resilient_parsing:
+        return None
+    origin, _, name = text.rpartition(":")
+    if not (origin and name.isidentifier()):
+        raise PiocheError(f"A heuristic is named as mine.py:function, not {quoted(text)}.")
+    is_file = origin.endswith(".py") or not all(map(str.isidentifier, origin.split(".")))
+    if is_file:
+        read_text(origin, limit=_SOURCE_LIMIT)  # For its refusals: Python decodes source itself.
+    sys.path.insert(0, os.path.dirname(os.path.abspath(origin)))
+    try:
+        names = runpy.run_path(origin) if is_file else vars(importlib.import_module(origin))
+    except (Exception, SystemExit):
+        report = traceback.format_exc().rstrip()
+        raise PiocheError(f"{quoted(origin)} cannot be loaded.\n{report}") from None
+    if not callable(names.get(name)):
+        raise PiocheError(f"There is no function {name} in {quoted(origin)}.")
+    return names[name]
+
+
+heuristic_options = stacked(
+    click.option(
+        "--heuristic", metavar="FILE.py:NAME", callback=_load,
+        help="Search best first by your own function of (columns, cells, foundations), lowest "
+        "first. With no limit given, it stops at 100,000 positions.",
+    ),
+    click.option(
+        "--beam", type=Count(), metavar="WIDTH", help="Use --heuristic in a beam search instead."
+    ),
+)  # fmt: skip

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pioche.benchmarks.surveys.summary import Survey
-from pioche.engine.freecell.cards import RANKS
-from pioche.engine.freecell.rules import MAX_CELLS
+from pioche.engine.freecell.rules import MAX_CELLS, RANKS
 from pioche.engine.text import printable
 
 if TYPE_CHECKING:  # It loads numba, which --help should not wait for.
-    from pioche.solvers.freecell.fewest import FewestCells
+    from pioche.solvers.freecell.analysis import FewestCells
 
 _LISTED_WHOLE, _LISTED_OF_MANY = 200, 20
 _LABEL_WIDTH, _WIDTH, _BAR_WIDTH = 12, 80, 30

@@ -9,13 +9,12 @@ from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
-from pioche.engine.djardin.actions import Action, Place, Replace
+from pioche.engine.djardin.game import View
 from pioche.engine.djardin.packed.packing import Observations, Packer, packer_for
 from pioche.engine.djardin.packed.state import Array
 from pioche.engine.djardin.positions import checked_view
-from pioche.engine.djardin.rules import whole_number
-from pioche.engine.djardin.view import View
-from pioche.solvers.djardin.evaluation.weights import SHIPPED, Weights, build_model, load_weights
+from pioche.engine.djardin.rules import Action, Place, Replace, whole_number
+from pioche.solvers.djardin.evaluation import SHIPPED, Weights, build_model, load_weights
 
 Space = TypeVar("Space")
 _SPACES = threading.local()

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pioche.engine.djardin.packed.packing import Observations
-from pioche.engine.djardin.packed.rng import scramble
 from pioche.engine.djardin.packed.state import (
     CELLS,
     MOVE,
@@ -23,12 +22,12 @@ from pioche.engine.djardin.packed.state import (
     Move,
     copy_move,
     record,
+    scramble,
 )
 from pioche.engine.djardin.packed.turns import make_move
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.solvers.djardin.bots.base import Trained, option, thread_space
-from pioche.solvers.djardin.evaluation.features import Model
-from pioche.solvers.djardin.evaluation.inference import resample
+from pioche.solvers.djardin.features import Model, resample
 from pioche.solvers.djardin.search.lookahead import SAMPLED, LookSpace, look_space, state_value
 from pioche.solvers.djardin.search.shortlist import (
     EVALUATIONS_A_TURN,

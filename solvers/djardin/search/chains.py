@@ -16,11 +16,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pioche.engine.djardin.packed.placements import given_by, top
-from pioche.engine.djardin.packed.rng import scramble
 from pioche.engine.djardin.packed.state import (
     AXES,
     DIRECTIONS,
+    EXCHANGE,
     KINDS,
     PLAY,
     WALL,
@@ -31,14 +30,18 @@ from pioche.engine.djardin.packed.state import (
     Move,
     PackedTable,
     add_card,
+    add_cards,
     begin_move,
     extend_move,
     has,
     put,
     record,
     remove_card,
+    remove_cards,
+    scramble,
     take_back,
 )
+from pioche.engine.djardin.packed.turns import given_by, top
 from pioche.engine.djardin.rules import MAX_CARDS
 from pioche.engine.jit.bits import lowest_bit, shift_right, unsigned
 from pioche.engine.jit.kernel import inlined, subroutine
@@ -311,3 +314,38 @@ def _reachable_cards(deck: Deck, hand: Hand, tops: KindSet, layable: KindSet) ->
     for kind in members(hand.held & ~reached):
         cards -= hand.counts[kind]
     return cards
+
+
+# Quick policies with no evaluation, for searches and for training.
+
+_NODES = 2_000
+
+
+@subroutine
+def greedy_move(deck: Deck, table: PackedTable, hand: Hand, space: ChainSpace, move: Move) -> None:
+    """A long chain, or else an exchange of the whole hand."""
+    find_chain(deck, table, hand, space, 0, _NODES, move)
+    if move.size == 0:
+        exchange_all(hand, move)
+
+
+@inlined
+def exchange_all(hand: Hand, move: Move) -> None:
+    begin_move(move, EXCHANGE)
+    for kind in members(hand.held):
+        for _ in range(hand.counts[kind]):
+            extend_move(move, kind, 0)
+
+
+@inlined
+def exchange_the_rest(hand: Hand, chain: Move) -> None:
+    """Turn a chain into the exchange of every other card."""
+    kept = chain.size
+    remove_cards(hand, chain, kept)
+    for kind in members(hand.held):
+        for _ in range(hand.counts[kind]):
+            extend_move(chain, kind, 0)
+    add_cards(hand, chain, kept)
+    chain.type, chain.size = EXCHANGE, chain.size - kept
+    for index in range(chain.size):
+        chain.cards[index] = chain.cards[kept + index]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from pioche.engine.djardin.packed.rng import below, fraction
 from pioche.engine.djardin.packed.state import (
     COVER,
     EXCHANGE,
@@ -18,9 +17,11 @@ from pioche.engine.djardin.packed.state import (
     PackedTable,
     add_card,
     add_cards,
+    below,
     can_draw,
     clear_hand,
     fill_stock,
+    fraction,
     record,
     remove_card,
     remove_cards,
@@ -30,8 +31,7 @@ from pioche.engine.djardin.packed.turns import end_turn, show
 from pioche.engine.jit.bits import widen
 from pioche.engine.jit.kernel import inlined, subroutine
 from pioche.engine.jit.members import members
-from pioche.solvers.djardin.evaluation.features import Model
-from pioche.solvers.djardin.evaluation.inference import clue, situation
+from pioche.solvers.djardin.features import Model, clue, situation
 from pioche.solvers.djardin.search.chains import ChainSpace, find_chain
 
 Dealer = Any

@@ -1,10 +1,10 @@
 """The moves worth a closer look: a win if there is one, else the best by the evaluation."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from pioche.engine.djardin.packed.placements import MAX_SPOTS, SPOT, find_spots
 from pioche.engine.djardin.packed.state import (
     COVER,
     EXCHANGE,
@@ -30,19 +30,20 @@ from pioche.engine.djardin.packed.state import (
     remove_cards,
     take_back,
 )
+from pioche.engine.djardin.packed.turns import MAX_SPOTS, SPOT, find_spots
 from pioche.engine.djardin.rules import MAX_CARDS
 from pioche.engine.jit.kernel import inlined, subroutine
 from pioche.engine.jit.members import members
-from pioche.solvers.djardin.evaluation.features import (
+from pioche.solvers.djardin.evaluation import LAYERS, evaluate
+from pioche.solvers.djardin.features import (
     BELIEF,
     FEATURES,
     JUST_MOVED,
     Model,
     describe_hand,
     describe_table,
+    update_belief,
 )
-from pioche.solvers.djardin.evaluation.inference import update_belief
-from pioche.solvers.djardin.evaluation.model import LAYERS, evaluate
 from pioche.solvers.djardin.search.chains import ChainSpace, chain_space, find_chain, key_change
 
 MAX_WIDTH = 64
@@ -306,3 +307,71 @@ def _list_covers(
         take_back(table, cell, covered)
         count = _keep(scratch.trial, moves, count, room)
     return count
+
+
+# The scores of moves that are sampled side by side, and two rules for dropping the worse.
+
+RACE = record(
+    ("running", "i8"),  # The set of moves that are still sampled.
+    ("samples", "i8"),
+    ("prior_weight", "f8"),  # The samples that the evaluation of a move counts for.
+    ("totals", "f8", MAX_WIDTH),
+    ("latest", "f8", MAX_WIDTH),  # In the sample under way.
+    ("squared_gaps", "f8", (MAX_WIDTH, MAX_WIDTH)),  # Between two moves, summed over the samples.
+)
+_NEGLIGIBLE = 0.01  # A gain in the chance to win that is not worth more samples.
+# A prior worth two samples, so that moves which agree at first are not taken for equals.
+_PRIOR_SAMPLES, _PRIOR_SQUARED_GAPS = 2, 0.2
+
+
+@inlined
+def begin_race(race: Array, moves: Array, count: int, prior_weight: float, margin: float) -> None:
+    """Enter the moves that the evaluation puts within `margin` of the first."""
+    race.running = race.samples = 0
+    race.prior_weight = prior_weight
+    for move in range(count):
+        race.running |= (moves[move].value >= moves[0].value - margin) << move
+        race.totals[move] = prior_weight * moves[move].value
+        for other in range(count):
+            race.squared_gaps[move, other] = 0
+
+
+@inlined
+def count_sample(race: Array) -> None:
+    race.samples += 1
+    for move in members(race.running):
+        race.totals[move] += race.latest[move]
+        for other in members(race.running):
+            gap = race.latest[move] - race.latest[other]
+            race.squared_gaps[move, other] += gap * gap
+
+
+@inlined
+def leader(race: Array) -> int:
+    """The first of equals, as the first move is the evaluation's favourite."""
+    best = -1
+    for move in members(race.running):
+        if best < 0 or race.totals[move] > race.totals[best]:
+            best = move
+    return best
+
+
+@inlined
+def drop_worst(race: Array) -> None:
+    worst = -1
+    for move in members(race.running):
+        if worst < 0 or race.totals[move] <= race.totals[worst]:
+            worst = move
+    race.running &= ~(1 << worst)
+
+
+@inlined
+def drop_hopeless(race: Array, errors: float) -> None:
+    """Drop each move that, given this many standard errors, would still not gain on the leader."""
+    best, weight = leader(race), race.samples + race.prior_weight
+    for move in members(race.running & ~(1 << best)):
+        deficit = (race.totals[best] - race.totals[move]) / weight
+        squared_gaps = race.squared_gaps[best, move] + _PRIOR_SQUARED_GAPS
+        error = math.sqrt(squared_gaps / (race.samples + _PRIOR_SAMPLES) / weight)
+        if errors * error - deficit <= _NEGLIGIBLE:
+            race.running &= ~(1 << move)

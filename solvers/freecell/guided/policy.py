@@ -7,22 +7,80 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pioche.engine.freecell.cards import CARDS, RANKS, SUITS
-from pioche.engine.freecell.packed.cardsets import DECK, CardSet, playable_home, twins
-from pioche.engine.freecell.packed.layout import Layout, children, parents, safe_home
+from pioche.engine.freecell.packed.packing import Opening
 from pioche.engine.freecell.packed.position import (
+    DECK,
+    CardSet,
+    Layout,
     Position,
+    Step,
     as_dealt,
     built,
+    built_on,
+    children,
     empty_columns,
     free_cells,
+    parents,
+    playable_home,
+    ranks_below,
+    safe_home,
+    step_card,
+    step_target,
+    suit_of,
+    twins,
 )
 from pioche.engine.freecell.packed.steps import longest_series, series_heads, step_series
-from pioche.engine.jit.bits import lowest_bit, popcount, widen
+from pioche.engine.freecell.rules import CARDS, RANKS, SUITS
+from pioche.engine.jit.bits import lowest_bit, popcount, unsigned, widen
 from pioche.engine.jit.kernel import inlined
 from pioche.engine.jit.vectors import LANES, spread
-from pioche.solvers.freecell.guided.features import CODES, FEW, SOME, Tables, first_card
-from pioche.solvers.freecell.guided.piles import DEPTHS, Piles
+from pioche.solvers.freecell.guided.features import CODES, FEW, NO_CARD, SOME, Tables, first_card
+
+# What lies beneath each card of a playout. It changes only for the cards that a step moves.
+
+DEPTHS = 16
+
+Piles = Any
+PILES = np.dtype(
+    [
+        ("pile", "i8", NO_CARD + 1),  # By card in play: itself and the cards beneath it,
+        ("need", "u1", NO_CARD + 1),  # the pile's lowest rank × DEPTHS + how deep that lies,
+        ("under", "u1", NO_CARD + 1),  # and the card that it lies on.
+        ("blockers", "i8"),  # As in a node, but cards that have gone home stay in these.
+        ("suit_blockers", "i8"),
+    ],
+    align=True,
+)
+
+
+@inlined
+def open_piles(piles: Piles, layout: Layout, opening: Opening) -> None:
+    """The piles of an opening that was just packed."""
+    piles.pile[NO_CARD], piles.need[NO_CARD], piles.under[NO_CARD] = 0, RANKS * DEPTHS, NO_CARD
+    piles.blockers = piles.suit_blockers = 0
+    for index in range(opening.count):
+        card = opening.cards[index]
+        _lay(piles, widen(card), lowest_bit(layout.dealt_on[card] | (1 << NO_CARD)))
+
+
+@inlined
+def move_piles(piles: Piles, layout: Layout, before: Position, step: Step) -> None:
+    below = step_target(step) if step_target(step) < CARDS else NO_CARD
+    moved = 1 << step_card(step)
+    while moved:
+        _lay(piles, lowest_bit(moved), below)
+        below, moved = lowest_bit(moved), built_on(layout, before, moved)
+
+
+@inlined
+def _lay(piles: Piles, card: int, below: int) -> None:
+    laid, beneath = 1 << card, piles.pile[unsigned(below)]
+    lower = beneath & ranks_below(card)
+    piles.pile[unsigned(card)], piles.under[unsigned(card)] = beneath | laid, below
+    piles.need[unsigned(card)] = min(widen(piles.need[unsigned(below)]) + 1, card // SUITS * DEPTHS)
+    piles.blockers = (piles.blockers & ~laid) | (laid * (lower != 0))
+    piles.suit_blockers = (piles.suit_blockers & ~laid) | (laid * ((lower & suit_of(card)) != 0))
+
 
 KINDS = 4
 BUILD, HOME, PARK, FILL = range(KINDS)  # A step to a card, home, a cell or an empty column.

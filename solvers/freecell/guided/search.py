@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pioche.engine.freecell.packed.keys import key_of
-from pioche.engine.freecell.packed.layout import Layout
-from pioche.engine.freecell.packed.opening import Opening, pack
+from pioche.engine.freecell.packed.packing import Opening, pack
 from pioche.engine.freecell.packed.position import (
     TO_HOME,
+    Layout,
     Position,
     Step,
     as_dealt,
@@ -24,19 +23,39 @@ from pioche.engine.freecell.packed.position import (
     step_card,
     step_target,
 )
-from pioche.engine.freecell.packed.steps import MAX_STEPS, list_steps, moves_aside, step_series
+from pioche.engine.freecell.packed.steps import (
+    MAX_STEPS,
+    key_of,
+    list_steps,
+    moves_aside,
+    step_series,
+)
 from pioche.engine.jit.bits import popcount, shift_right, unsigned, widen
-from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.jit.kernel import inlined, kernel, subroutine
 from pioche.engine.jit.vectors import LANES, read_out, sum_rows
 from pioche.solvers.freecell.guided.features import (
     FEATURES,
+    NODE,
+    PLACES,
     describe_position,
     describe_step,
+    open_node,
+    take_step,
 )
 from pioche.solvers.freecell.guided.network import OUTPUT_BITS, Network, aligned_record
-from pioche.solvers.freecell.guided.node import NODE, PLACES, open_node, take_step
-from pioche.solvers.freecell.queue import PRIORITIES, QUEUE, clear, is_empty, pop, push
-from pioche.solvers.freecell.visits import NO_PARENT, VISIT, find_slot, scramble
+from pioche.solvers.freecell.result import Meter
+from pioche.solvers.freecell.tables import (
+    NO_PARENT,
+    PRIORITIES,
+    QUEUE,
+    VISIT,
+    clear,
+    find_slot,
+    is_empty,
+    pop,
+    push,
+    scramble,
+)
 
 UNIT_BITS = 4  # Priorities count sixteenths of a move.
 UNIT = 1 << UNIT_BITS
@@ -299,3 +318,31 @@ def best_steps(space: Workspace) -> np.ndarray | None:
         steps.append(space.visits[visit]["step"])
         visit = space.visits[visit]["parent"]
     return np.array(steps[::-1], np.uint16)
+
+
+# Running one large guided search from Python, in slices.
+
+_VISITS_BETWEEN_RETURNS = 30_000
+
+
+def run_guided(
+    layout: Layout, network: Network, opening: Opening, plan: Plan, meter: Meter
+) -> np.ndarray | None:
+    """The steps of the cheapest solution that this plan finds, if it finds one."""
+    space, record = new_workspace(plan), np.array([plan], PLAN)[0]
+    visited, status = 0, RUNNING
+    while status == RUNNING:
+        pause = visited + meter.allow(_VISITS_BETWEEN_RETURNS)
+        status = _run(space, layout, network, opening, record, pause)
+        meter.states += int(space.state["visited"]) - visited
+        visited = int(space.state["visited"])
+    return best_steps(space)
+
+
+@kernel
+def _run(
+    space: Workspace, layout: Layout, network: Network, opening: Opening, plan: Any, pause: int
+) -> int:
+    if not space.state.visited:
+        begin(space, layout, opening, plan)
+    return advance(space, layout, network, pause)

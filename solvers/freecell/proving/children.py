@@ -9,27 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from pioche.engine.freecell.cards import CARDS
-from pioche.engine.freecell.packed.cardsets import CardSet, playable_home
-from pioche.engine.freecell.packed.layout import (
-    UNLIMITED_SERIES,
-    Layout,
-    children,
-    parents,
-    safe_home,
-)
 from pioche.engine.freecell.packed.position import (
     TO_CELL,
     TO_EMPTY,
     TO_HOME,
+    UNLIMITED_SERIES,
+    CardSet,
+    Layout,
     as_dealt,
     built,
+    children,
     empty_columns,
     free_cells,
+    parents,
     parents_under,
+    playable_home,
+    safe_home,
     step_of,
 )
-from pioche.engine.freecell.rules import MAX_CELLS
+from pioche.engine.freecell.rules import CARDS, MAX_CELLS
 from pioche.engine.jit.bits import lowest_bit, popcount, unsigned
 from pioche.engine.jit.kernel import inlined, subroutine
 from pioche.solvers.freecell.proving.abstraction import (

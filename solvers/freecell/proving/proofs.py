@@ -9,14 +9,12 @@ import numpy as np
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.packed.cardsets import DECK
-from pioche.engine.freecell.packed.keys import Key
-from pioche.engine.freecell.packed.layout import Layout
+from pioche.engine.freecell.packed.position import DECK, Layout
+from pioche.engine.freecell.packed.steps import Key
 from pioche.engine.jit.kernel import kernel
 from pioche.engine.text import source_name
 from pioche.solvers.freecell.proving import checker
-from pioche.solvers.freecell.proving.abstraction import abstract_of
-from pioche.solvers.freecell.proving.entries import entries_of
+from pioche.solvers.freecell.proving.abstraction import abstract_of, entries_of
 from pioche.solvers.freecell.proving.search import FIRST_ARRIVAL, Round, slot_of
 
 _SETS = 5

@@ -13,18 +13,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pioche.engine.freecell.packed.cardsets import DECK, CardSet, twins
-from pioche.engine.freecell.packed.keys import Key
-from pioche.engine.freecell.packed.layout import Layout
-from pioche.engine.freecell.packed.position import Position
+from pioche.engine.freecell.packed.position import DECK, CardSet, Layout, Position, twins
+from pioche.engine.freecell.packed.steps import Key
 from pioche.engine.jit.bits import popcount, prefetch, unsigned
 from pioche.engine.jit.kernel import inlined, kernel
-from pioche.solvers.freecell.exhaustive.seen import Seen, find
 from pioche.solvers.freecell.proving.abstraction import (
+    EXPANDED,
+    LISTS_STATE,
+    MOST_ROOM,
+    NO_ENTRY,
+    SLOT,
+    Slot,
     abstract_of,
+    add_entry,
     choices_of,
+    holder,
+    joined,
     key_with,
+    room_after,
     settle,
+    widened,
 )
 from pioche.solvers.freecell.proving.children import (
     CHILDREN,
@@ -32,22 +40,19 @@ from pioche.solvers.freecell.proving.children import (
     TOO_MANY,
     make_children,
 )
-from pioche.solvers.freecell.proving.entries import (
-    EXPANDED,
-    LISTS_STATE,
-    MOST_ROOM,
-    NO_ENTRY,
-    SLOT,
-    Slot,
-    add_entry,
-    holder,
-    joined,
-    room_after,
-    widened,
+from pioche.solvers.freecell.tables import (
+    NO_PARENT,
+    PRIORITIES,
+    QUEUE,
+    Seen,
+    clear,
+    find,
+    first_slot,
+    is_empty,
+    pop,
+    push,
 )
-from pioche.solvers.freecell.queue import PRIORITIES, QUEUE, clear, is_empty, pop, push
 from pioche.solvers.freecell.task import Task
-from pioche.solvers.freecell.visits import NO_PARENT, first_slot
 
 RUNNING, WON, EXHAUSTED, TOO_WIDE, _TABLE_FULL, _LOG_FULL, _LISTS_FULL = range(7)
 _STATES_BETWEEN_RETURNS = 40_000

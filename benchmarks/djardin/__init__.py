@@ -1,1 +1,0 @@
-"""Keeps the documented path of Djardin's speed benchmark."""

@@ -1,1 +1,0 @@
-"""What surveys, matches and tournaments share: workers and the store."""

@@ -1,1 +1,0 @@
-"""Finding the bot that a user names, and seating it in a refereed game."""

@@ -1,1 +1,0 @@
-"""Reading, writing and drawing tables, decks and records."""

@@ -1,0 +1,195 @@
+"""`pioche djardin replay`."""
+
+import functools
+from statistics import fmean
+
+import click
+
+from pioche import djardin, documents
+from pioche.cli.common import ANY_PATH, examples, json_option, notice, print_json
+from pioche.cli.djardin.options import (
+    action_text,
+    chain_lines,
+    count_cards,
+    game_option,
+    listed,
+    read_game,
+    rule_options,
+    show_table,
+    table_option,
+    table_size_option,
+    turn_text,
+)
+from pioche.engine.djardin.game import without
+from pioche.engine.djardin.notation import parse_hand
+from pioche.engine.djardin.rules import MAX_HAND_SIZE, MAX_PLAYERS, MAX_VALUE, Rules
+from pioche.engine.errors import PiocheError
+from pioche.engine.text import printable, quoted, source_name
+from pioche.files import check_outputs, output_file
+
+# `pioche djardin turn`.
+
+
+@click.command(
+    epilog=examples(
+        'pioche djardin turn --table "4 10 / 17 2" --hand 5,14,19,24,36,40,50',
+        'pioche djardin turn --table "3 4 7 / . 2 ." --hand 8,11,90 --json',
+    )
+)
+@table_option
+@click.option(
+    "--hand", "cards", required=True, metavar="CARDS",
+    help=f"Up to {MAX_HAND_SIZE} cards, with commas between.",
+)  # fmt: skip
+@table_size_option
+@json_option
+def turn(tops: str, cards: str, table_size: int, as_json: bool) -> None:
+    """Find a longest chain for a hand, and so a win whenever there is one."""
+    table, hand = djardin.parse_table(tops, size=table_size), parse_hand(cards)
+    if len(hand) > MAX_HAND_SIZE:
+        raise djardin.PiocheError(f"the hand has {len(hand)} cards; the limit is {MAX_HAND_SIZE}")
+    chain = djardin.longest_chain(table, hand)
+    left = without(hand, (card for card, _ in chain))
+    if as_json:
+        return print_json(documents.turn(table, chain, left))
+    if not chain:
+        click.echo("No card can be laid.")
+    elif left:
+        click.echo(f"A longest chain lays {count_cards(len(chain))}, and leaves {listed(left)}.")
+    else:
+        click.echo("This chain lays the whole hand, and wins.")
+    for line in chain_lines(table, chain):
+        click.echo(line)
+    show_table(functools.reduce(djardin.Table.lay, chain, table), (at for _, at in chain))
+
+
+# `pioche djardin advise`.
+
+_SHOWN = 8
+
+
+@click.command(
+    epilog=examples(
+        'pioche djardin advise --table "4 10 / 17 2" --hand 3,5,6,14,19,48,81,90',
+        'pioche djardin advise --table "4 10 / 17 2" --hand 3,5,81 --opponents 9,7 --drawn 9',
+    )
+)
+@table_option
+@click.option("--hand", required=True, metavar="CARDS", help="Your cards, with commas between.")
+@click.option(
+    "--opponents", metavar="SIZES",
+    help="How many cards each other player holds, in the order of play.  [default: one, as dealt]",
+)  # fmt: skip
+@click.option(
+    "--covered", metavar="CARDS", help="Cards that you know to be out of play, under the top ones."
+)
+@click.option(
+    "--drawn", type=click.IntRange(0, MAX_VALUE), metavar="CARD",
+    help="Rank the piles for this card, which you have drawn to replace one.",
+)  # fmt: skip
+@rule_options
+@json_option
+def advise(
+    tops: str,
+    hand: str,
+    opponents: str | None,
+    covered: str | None,
+    drawn: int | None,
+    rules: Rules,
+    as_json: bool,
+) -> None:
+    """Rank the moves at a real table by your chance to win after each."""
+    table = djardin.parse_table(tops, size=rules.table_size)
+    sizes = None if opponents is None else _numbers(opponents, "--opponents")
+    gone = _numbers(covered, "--covered") if covered else ()
+    view = djardin.describe_view(table, parse_hand(hand), sizes, covered=gone, rules=rules)
+    moves = djardin.advise(view, drawn=drawn)
+    if as_json:
+        return print_json(documents.advice(moves, drawn))
+    click.echo("chance  move")
+    for move in moves[:_SHOWN]:
+        click.echo(f"{move.chance:6.1%}  {action_text(move.action)}")
+    if isinstance(best := moves[0].action, djardin.Play):
+        title = "This chain wins:" if moves[0].chance == 1 else "The first, with its sums:"
+        click.echo("\n".join(["", title, *chain_lines(table, best.placements)]))
+
+
+def _numbers(text: str, flag: str) -> tuple[int, ...]:
+    try:
+        return parse_hand(text)
+    except PiocheError:
+        raise PiocheError(f"{flag} takes whole numbers, such as 8,7, not {quoted(text)}") from None
+
+
+# `pioche djardin analyse`.
+
+_NOISE = 0.015  # A smaller loss is within the error of the estimates.
+
+
+@click.command(epilog=examples("pioche djardin analyse games.jsonl --game 7"))
+@click.argument("file", type=ANY_PATH)
+@game_option
+@click.option(
+    "--seat", "seats", type=click.IntRange(0, MAX_PLAYERS - 1), multiple=True,
+    help="Judge only this seat's turns.",
+)  # fmt: skip
+@json_option
+def analyse(file: str, number: int, seats: tuple[int, ...], as_json: bool) -> None:
+    """Judge each turn of a recorded game, from what its seat could see."""
+    record, _ = read_game(file, number, check_all=False)
+    turns = djardin.analyse(record, seats or None)
+    if as_json:
+        return print_json({"game": number, **documents.game_analysis(turns)})
+    click.echo("turn  seat  chance    loss  move")
+    for judged in turns:
+        start = f"{judged.number:4}  {judged.turn.seat:4}  {judged.chance:6.1%}  {judged.loss:6.1%}"
+        pile = "".join(f", with {card} at {at}" for card, at in judged.turn.placements[:1])
+        words = action_text(judged.action)
+        click.echo(f"{start}  {words}{pile * (judged.turn.kind == 'replace')}")
+        if judged.loss >= _NOISE and judged.best.action != judged.action:
+            click.echo(f"{judged.best.chance:18.1%}  better  {action_text(judged.best.action)}")
+        if judged.loss >= _NOISE and judged.better_pile:
+            click.echo(f"{'better':>26}  {action_text(judged.better_pile)}")
+    click.echo(f"\n{printable(record.ending())}")
+    for seat in sorted({judged.turn.seat for judged in turns}):
+        lost = fmean(judged.loss for judged in turns if judged.turn.seat == seat)
+        click.echo(f"{printable(record.bots[seat])} (seat {seat}) gave up {lost:.1%} a turn.")
+
+
+@click.command(
+    epilog=examples(
+        "pioche djardin replay games.jsonl",
+        "pioche djardin replay games.jsonl --game 7 --html game.html",
+    )
+)
+@click.argument("file", type=ANY_PATH)
+@game_option
+@click.option("--html", type=ANY_PATH, metavar="FILE", help="Also write a page that plays it.")
+@json_option
+def replay(file: str, number: int, html: str | None, as_json: bool) -> None:
+    """Check every game in FILE against the rules, and show one."""
+    check_outputs(html, inputs=[file])
+    shown, games = read_game(file, number, check_all=True)
+    total = f"{games:,} game{'s' * (games != 1)}"
+    if html is not None:
+        with output_file(html) as page:
+            page.write(djardin.game_page(shown))
+        notice(f"Wrote {source_name(html)}.")
+    if as_json:
+        return print_json(documents.replay(shown, number, games))
+    click.echo(f"{total} checked against the rules. Game {number}:\n")
+    _show(shown)
+
+
+def _show(record: djardin.Record) -> None:
+    names = [f"{printable(bot)} (seat {seat})" for seat, bot in enumerate(record.bots)]
+    for name, hand in zip(names, record.hands, strict=True):
+        click.echo(f"{name} holds {listed(hand)}")
+    show_table(record.table)
+    games = record.positions()
+    for number, turn in enumerate(record.turns, 1):
+        before, after = games[number - 1].table, games[number].table
+        click.echo(f"{number}. {turn_text(turn, before, names[turn.seat], face_up=True)}")
+        if turn.placements:
+            show_table(after, (at for _, at in turn.placements))
+    click.echo(printable(record.ending()))

@@ -1,0 +1,1 @@
+"""Programs that time or study Pioche. Run them from a clone: `python -m scripts.NAME`."""

@@ -1,0 +1,1 @@
+"""Timings of whole processes, beside a peer in the same run."""

@@ -1,1 +1,0 @@
-"""Judging a position: features, models and their weights."""

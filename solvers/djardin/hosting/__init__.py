@@ -1,0 +1,1 @@
+"""Running a user's bot: finding it, giving it a process, and noticing when its code changes."""

@@ -1,0 +1,295 @@
+"""A lower bound on the moves aside that a position still needs.
+
+If a card never moves aside, the cards beneath it and the higher cards of their suits all wait
+for it to go home. Every cycle of waiting is a deadlock that only a move aside breaks, so the
+fewest moves that break them all (a minimum feedback vertex set) never exceeds the true number.
+
+Where a series moves as one, a whole stretch of cards built on each other is one group, freed by
+one move. Two groups need two moves: the first move of any card of a group has its head in it.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pioche.engine.freecell.packed.position import (
+    CLUBS,
+    DECK,
+    SINGLE,
+    TO_HOME,
+    CardSet,
+    Layout,
+    Position,
+    Step,
+    as_dealt,
+    built,
+    parents_under,
+    step_card,
+    step_target,
+)
+from pioche.engine.freecell.rules import CARDS
+from pioche.engine.jit.bits import highest_bit, lowest_bit, popcount, shift_right, unsigned
+from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.solvers.freecell.tables import scramble
+
+_MEMO_BITS = 17
+# The cards of a tangle and what holds them up: all that its answer depends on.
+_MEMO = np.dtype([(name, "i8") for name in ("cards", "on_first", "on_second", "bases", "moves")])
+_BRANCH = np.dtype([("cards", "i8"), ("kept", "i8"), ("moves", "i8")])
+
+Deadlocks = Any
+DEADLOCKS = np.dtype(
+    [
+        ("dealt_waiting", "i8", CARDS),  # By card: those that wait for it while it lies as dealt,
+        ("waiting", "i8", CARDS),  # and those that wait for it now.
+        ("dealt_stuck", "i8"),  # The cards that wait for themselves while they lie as dealt.
+        ("moves", "i8"),  # The bound of the position last measured,
+        ("involved", "i8"),  # and the cards that may be in its deadlocks.
+        ("head", "i8", CARDS),  # By card: the head of its group.
+        ("group", "i8", CARDS),  # By head: the cards of its group.
+        ("partners", "i8", CARDS),  # By card: those that it waits for and that wait for it.
+        ("path", "i8", CARDS),
+        ("branches", _BRANCH, CARDS * CARDS),
+        ("memo", _MEMO, 2**_MEMO_BITS),
+    ]
+)
+
+
+@inlined
+def _suit_from(card: int) -> CardSet:
+    return (CLUBS << card) & DECK
+
+
+@subroutine
+def study_deal(layout: Layout, position: Position, deadlocks: Deadlocks) -> None:
+    """Prepare zeroed `deadlocks` for every position that can follow this one."""
+    for card in range(CARDS):
+        below = layout.dealt_on[card] if (as_dealt(position) >> card) & 1 else 0
+        while below:
+            deadlocks.dealt_waiting[card] |= _suit_from(lowest_bit(below))
+            below = layout.dealt_on[lowest_bit(below)]
+        deadlocks.dealt_stuck |= deadlocks.dealt_waiting[card] & (1 << card)
+        deadlocks.head[card], deadlocks.group[card] = card, 1 << card
+
+
+@subroutine
+def least_moves_aside(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
+    """The bound. Leaves in `deadlocks` what `lasting_deadlocks` needs."""
+    moves, tangle = _plain_deadlocks(layout, position, deadlocks)
+    if tangle:
+        moves += _remembered(layout, position, deadlocks, tangle)
+    deadlocks.moves = moves
+    return moves
+
+
+@subroutine
+def least_moves_aside_afresh(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
+    """The bound of a position from any deal. The memo, which holds for one deal, is not used."""
+    deadlocks.dealt_stuck = 0
+    for card in range(CARDS):
+        deadlocks.dealt_waiting[card] = 0
+    study_deal(layout, position, deadlocks)
+    moves, tangle = _plain_deadlocks(layout, position, deadlocks)
+    return moves + _fewest_to_untangle(deadlocks, tangle)
+
+
+@inlined
+def _plain_deadlocks(
+    layout: Layout, position: Position, deadlocks: Deadlocks
+) -> tuple[int, CardSet]:
+    """The moves owed by cards that wait for themselves, and the tangle that is left."""
+    stuck = _note_waiting(layout, position, deadlocks)
+    covering = as_dealt(position) | built(position)
+    cards, moves = _without_groups(deadlocks, covering, stuck)
+    tangle = _tangled(deadlocks, cards)
+    deadlocks.involved = (covering & ~cards) | tangle
+    return moves, tangle
+
+
+@inlined
+def lasting_deadlocks(
+    layout: Layout, position: Position, deadlocks: Deadlocks, parked: CardSet, step: Step
+) -> int:
+    """A quick bound for a child of the position last measured, without building the child.
+
+    A move breaks at most one of the deadlocks counted, and none unless its group is in one.
+    """
+    card, target = step_card(step), step_target(step)
+    aside = parked | ((target != TO_HOME) << card)
+    if layout.series == SINGLE:
+        moves = deadlocks.moves - popcount(aside & deadlocks.involved)
+        lands_badly = target < CARDS and ((deadlocks.waiting[unsigned(target)] >> card) & 1) != 0
+        return moves + (lands_badly and not (position.bases >> target) & 1)
+    moves = deadlocks.moves
+    while aside:
+        group = _group_of(deadlocks, lowest_bit(aside))
+        moves -= (group & deadlocks.involved) != 0
+        aside &= ~group
+    return moves
+
+
+@inlined
+def _group_of(deadlocks: Deadlocks, card: int) -> CardSet:
+    return deadlocks.group[unsigned(deadlocks.head[unsigned(card)])]
+
+
+@inlined
+def _without_groups(deadlocks: Deadlocks, cards: CardSet, moving: CardSet) -> tuple[CardSet, int]:
+    """The cards left once the groups of `moving` have gone, and how many groups those are."""
+    groups = 0
+    while moving:
+        cards &= ~_group_of(deadlocks, lowest_bit(moving))
+        moving &= cards
+        groups += 1
+    return cards, groups
+
+
+@inlined
+def _note_waiting(layout: Layout, position: Position, deadlocks: Deadlocks) -> CardSet:
+    """Work out who waits for whom, and the groups. Returns the cards that wait for themselves."""
+    dealt, pending = as_dealt(position), built(position)
+    for card in range(CARDS):
+        deadlocks.waiting[card] = deadlocks.dealt_waiting[card]
+    if layout.series != SINGLE:
+        for card in range(CARDS):
+            deadlocks.head[card], deadlocks.group[card] = card, 1 << card
+    stuck = deadlocks.dealt_stuck & dealt
+    while pending:
+        card = highest_bit(pending)  # Parents come before their children.
+        pending ^= 1 << card
+        parent = lowest_bit(parents_under(layout, position, 1 << card))
+        inherited = deadlocks.waiting[unsigned(parent)] & (((position.bases >> parent) & 1) - 1)
+        deadlocks.waiting[unsigned(card)] = inherited | _suit_from(parent)
+        stuck |= inherited & (1 << card)
+        if layout.series != SINGLE:
+            head = deadlocks.head[unsigned(parent)]
+            deadlocks.head[unsigned(card)] = head
+            deadlocks.group[unsigned(head)] |= 1 << card
+    return stuck
+
+
+@inlined
+def _tangled(deadlocks: Deadlocks, cards: CardSet) -> CardSet:
+    """What is left once cards that wait for none, or that none wait for, are taken away."""
+    while True:
+        waiting = holding = 0
+        pending = cards
+        while pending:
+            card = pending & -pending
+            held = deadlocks.waiting[unsigned(lowest_bit(pending))] & cards
+            waiting |= held
+            holding |= card * (held != 0)
+            pending ^= card
+        if (waiting & holding) == cards:
+            return cards
+        cards = waiting & holding
+
+
+@inlined
+def _remembered(layout: Layout, position: Position, deadlocks: Deadlocks, tangle: CardSet) -> int:
+    support = layer = tangle
+    while layer:
+        layer = parents_under(layout, position, layer) & ~support
+        support |= layer
+    on_first, on_second = position.on_first & support, position.on_second & support
+    bases = position.bases & support
+    mixed = scramble(tangle ^ scramble(on_first + 3 * on_second + 7 * bases))
+    memo = deadlocks.memo[unsigned(shift_right(mixed, 64 - _MEMO_BITS))]
+    if (memo.cards, memo.on_first, memo.on_second, memo.bases) != (
+        tangle,
+        on_first,
+        on_second,
+        bases,
+    ):
+        memo.cards, memo.on_first, memo.on_second, memo.bases = tangle, on_first, on_second, bases
+        memo.moves = _fewest_to_untangle(deadlocks, tangle)
+    return memo.moves
+
+
+@subroutine
+def _fewest_to_untangle(deadlocks: Deadlocks, tangle: CardSet) -> int:
+    """Branch and bound over which groups move: first for the pairs, then for longer cycles."""
+    _note_pairs(deadlocks, tangle)
+    count, fewest = _branch(deadlocks, 0, tangle, 0, 0), CARDS
+    while count:
+        count -= 1
+        branch = deadlocks.branches[unsigned(count)]
+        cards, kept, moves = branch.cards, branch.kept, branch.moves
+        if moves >= fewest:
+            continue
+        separate_pairs, busiest = _survey_pairs(deadlocks, cards)
+        if moves + separate_pairs >= fewest:
+            continue
+        if separate_pairs:
+            # Either the card moves, or it stays and all of its partners move.
+            group, partners = _group_of(deadlocks, busiest), deadlocks.partners[busiest] & cards
+            if not partners & kept:
+                left, more = _without_groups(deadlocks, cards, partners)
+                count = _branch(deadlocks, count, left, kept | group, moves + more)
+            if not group & kept:
+                count = _branch(deadlocks, count, cards & ~group, kept, moves + 1)
+            continue
+        cards = _tangled(deadlocks, cards)
+        if not cards:
+            fewest = moves
+        elif moves + 1 < fewest:
+            # Some group of the cycle moves; those tried before it stay.
+            cycle = _some_cycle(deadlocks, cards) & ~kept
+            while cycle:
+                group = _group_of(deadlocks, lowest_bit(cycle))
+                count = _branch(deadlocks, count, cards & ~group, kept, moves + 1)
+                kept |= group
+                cycle &= ~group
+    return fewest
+
+
+@inlined
+def _branch(deadlocks: Deadlocks, count: int, cards: CardSet, kept: CardSet, moves: int) -> int:
+    branch = deadlocks.branches[unsigned(count)]
+    branch.cards, branch.kept, branch.moves = cards, kept, moves
+    return count + 1
+
+
+@inlined
+def _note_pairs(deadlocks: Deadlocks, tangle: CardSet) -> None:
+    pending = tangle
+    while pending:
+        card, waited_for = lowest_bit(pending), 0
+        pending &= pending - 1
+        for other in range(CARDS):
+            waited_for |= ((deadlocks.waiting[other] >> card) & 1) << other
+        deadlocks.partners[unsigned(card)] = deadlocks.waiting[unsigned(card)] & waited_for
+
+
+@inlined
+def _survey_pairs(deadlocks: Deadlocks, cards: CardSet) -> tuple[int, int]:
+    """A number of pairs that share no group, and the card with the most partners."""
+    pairs = most = busiest = 0
+    pending = unpaired = cards
+    while pending:
+        card = lowest_bit(pending)
+        pending &= pending - 1
+        partners = deadlocks.partners[unsigned(card)] & cards
+        if popcount(partners) > most:
+            most, busiest = popcount(partners), card
+        if (unpaired >> card) & 1 and partners & unpaired:
+            partner = lowest_bit(partners & unpaired)
+            unpaired &= ~(_group_of(deadlocks, card) | _group_of(deadlocks, partner))
+            pairs += 1
+    return pairs, busiest
+
+
+@inlined
+def _some_cycle(deadlocks: Deadlocks, cards: CardSet) -> CardSet:
+    """Walk from card to waiting card in a tangle until the walk can close."""
+    length, walked, following = 0, 0, cards
+    while not following & walked:
+        card = lowest_bit(following)
+        deadlocks.path[length] = card
+        length, walked = length + 1, walked | (1 << card)
+        following = deadlocks.waiting[unsigned(card)] & cards
+    cycle = 0
+    while not cycle & following:
+        length -= 1
+        cycle |= 1 << deadlocks.path[length]
+    return cycle

@@ -1,1 +1,0 @@
-"""The searches that try everything, and so can prove a position lost."""

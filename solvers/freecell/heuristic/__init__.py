@@ -1,1 +1,0 @@
-"""Best-first and beam search by a heuristic of the user's own. They never prove."""

@@ -1,1 +1,0 @@
-"""A* search for a shortest solution. Costs count the moves other than those home."""

@@ -1,5 +1,0 @@
-"""Trains the networks that guide the searches: `python -m pioche.solvers.freecell.tuning`.
-
-A beam search plays better than the network that guides it, so the network learns from the
-beam's solutions, which improves the beam, and so on.
-"""
