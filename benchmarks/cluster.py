@@ -12,7 +12,7 @@ from threading import Event, Lock
 from typing import Any
 
 from pioche.benchmarks.work import Compute, Numbers, Report, Rows, Work
-from pioche.engine.errors import Message, PiocheError, Setting
+from pioche.engine.errors import Parts, PiocheError, Setting
 from pioche.engine.extras import import_extra
 from pioche.engine.machine import machine_memory
 
@@ -146,7 +146,7 @@ def _require_same(ours: str, theirs: object, worker: str) -> None:
 def _failure(error: BaseException) -> PiocheError:
     if type(error).__name__ == "KilledWorker":
         return PiocheError(
-            Message(
+            Parts(
                 "One worker after another died on the same piece of work, most likely for lack of "
                 "memory. Lower ", Setting("max_memory"), ", or give the workers more memory or "
                 "fewer threads. With ", Setting("store"), ", finished work is kept.",

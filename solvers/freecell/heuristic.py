@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from pioche.engine.errors import Message, PiocheError, Setting
+from pioche.engine.errors import Parts, PiocheError, Setting
 from pioche.engine.freecell.packed.packing import NO_CARD, Arrays, new_arrays, write_foundations
 from pioche.engine.freecell.packed.position import Layout, Position, Step, is_won, play, under
 from pioche.engine.freecell.packed.steps import (
@@ -220,7 +220,7 @@ def own_method(
     """The search by this heuristic, if one is given, and its budget."""
     if heuristic is None:
         if beam is not None:
-            raise PiocheError(Message(Setting("beam"), " needs a ", Setting("heuristic"), "."))
+            raise PiocheError(Parts(Setting("beam"), " needs a ", Setting("heuristic"), "."))
         return None, budget
     if not callable(heuristic):
         raise PiocheError(f"A heuristic is a function, not {shown(heuristic)}.")
