@@ -214,13 +214,13 @@ class Game:
 
     def apply(self, action: Action) -> "Game":
         """The game after an action and any forced passes. `Replace()` then needs `cover`."""
-        return self._act(action)._skip_passes()
+        return self.step(action).skip_passes()
 
     def cover(self, at: Place) -> "Game":
         """Finish a replacement: put the drawn card on the pile at `at`."""
-        return self._cover(at)._skip_passes()
+        return self._cover(at).skip_passes()
 
-    def _act(self, action: Action, drawing: Sequence[int] | None = None) -> "Game":
+    def step(self, action: Action, drawing: Sequence[int] | None = None) -> "Game":
         """One action. A record dictates its draws through `drawing`."""
         if self.over:
             raise IllegalMoveError("the game is over")
@@ -290,11 +290,13 @@ class Game:
             raise IllegalMoveError("a pass is allowed only to a seat that has no other action")
         return replace(self, turns=(*self.turns, Turn(self.seat, "pass")))
 
-    def _skip_passes(self) -> "Game":
+    def skip_passes(self) -> "Game":
         game = self
         while game._must_pass():
             game = game._pass()
         return game
+
+    _act, _skip_passes = step, skip_passes
 
     def _own(
         self, by_seat: tuple[tuple[int, ...], ...], cards: tuple[int, ...]
@@ -331,7 +333,7 @@ def deal(seed: int = 0, *, shuffle: int = 0, players: int = 2, rules: Rules = ST
     checked_rules(rules).check_players(players)
     seed = whole_number("the seed", seed, 0, MAX_SEED)
     shuffle = whole_number("the shuffle", shuffle, 0, MAX_SEED)
-    return shuffle_and_deal(shuffle_seed(seed, shuffle), players, rules)._skip_passes()
+    return shuffle_and_deal(shuffle_seed(seed, shuffle), players, rules).skip_passes()
 
 
 def shuffle_and_deal(state: int, players: int, rules: Rules) -> Game:

@@ -72,7 +72,7 @@ def describe_game(
     rest, shuffler = shuffled(without(view.unseen(), placed), seed)
     return _game(
         view, held, (*rest, *map(int, first[::-1])), ((),) * len(held), shuffler
-    )._skip_passes()
+    ).skip_passes()
 
 
 def sample_game(view: View, rng: "Generator", drawn: int | None = None) -> Game:
@@ -267,5 +267,5 @@ def check_action(view: View, action: Action | Place, drawn: int | None = None) -
         return placement.at
     hands = [view.hand] + [view.hand[:1]] * (len(view.hand_sizes) - 1)
     stock = view.hand[:1] * (len(view.hand) + 1) * view.can_draw
-    _game(replace(view, history=()), hands, stock, [()] * len(hands), 0)._act(cast(Action, action))
+    _game(replace(view, history=()), hands, stock, [()] * len(hands), 0).step(cast(Action, action))
     return action

@@ -135,12 +135,12 @@ def _after(game: Game, turn: Turn, stock_is_real: bool) -> Game:
     if turn.seat != game.seat:
         raise IllegalMoveError(f"seat {turn.seat} moves, but it is seat {game.seat}'s turn")
     if turn.kind == "play":
-        return game._act(Play(turn.placements))
+        return game.step(Play(turn.placements))
     if turn.kind == "pass":
         return game._pass()
     action = Exchange(turn.discarded) if turn.kind == "exchange" else Replace()
-    after = game._act(action, _drawn(turn))
-    if stock_is_real and after != game._act(action):
+    after = game.step(action, _drawn(turn))
+    if stock_is_real and after != game.step(action):
         raise IllegalMoveError(f"the cards drawn are not the next in the stock{_IF_EDITED}")
     return after if turn.kind == "exchange" else after._cover(turn.placements[0].at)
 

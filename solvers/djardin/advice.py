@@ -111,7 +111,7 @@ def _rate(
     seen = packer.observe(view, seed, drawn)
     for move, action in zip(space.moves, given, strict=False):
         packer.set_move(move, action, drawn)
-    position = packer.deck, bot._model(packer), bot._model(packer, LATER), seen.tables, seen.hands
+    position = packer.deck, bot.model(packer), bot.model(packer, LATER), seen.tables, seen.hands
     rated, best = rate_moves(*position, seen.rngs, 0, config, space, seen.moves)
     order = sorted(members(rated), key=lambda index: (min(index, len(given)), index != best))
     found = [RatedMove(packer.action(move), float(move["value"])) for move in space.moves[order]]
@@ -165,7 +165,7 @@ def _judge(number: int, turn: Turn, game: Game, stop: Event | None) -> JudgedTur
     chance, better_pile = own.chance, None
     if turn.kind == "replace":
         card, at = turn.placements[0]
-        cover, (best_cover, *_) = compare(game._act(Replace(), [card]).view(), at, card, stop)
+        cover, (best_cover, *_) = compare(game.step(Replace(), [card]).view(), at, card, stop)
         if isinstance(best_cover.action, tuple) and best_cover.action != at:
             chance = max(chance - (best_cover.chance - cover.chance), 0.0)
             better_pile = best_cover.action

@@ -107,7 +107,7 @@ def _play_out(batch: Batch, size: int, bots: list[BuiltIn]) -> None:
         playing = False
         for index in sorted(set(seating[0].tolist())):
             if len(waiting := batch.call(index, seating)):
-                bots[index]._choose(batch.observations(bots[index].cheats), waiting, never)
+                bots[index].choose(batch.observations(bots[index].cheats), waiting, never)
                 batch.make_moves(waiting)
                 playing = True
 
@@ -139,5 +139,5 @@ def longest_chain(table: Table, hand: Iterable[int]) -> tuple[Placement, ...]:
         rules=rules, seat=0, hand=cards, table=table, opening=table, history=(), hand_sizes=sizes,
         stock_size=1, discard_size=0, discards=(),
     )  # fmt: skip
-    action = Greedy()._answer(view, np.random.default_rng(0))
+    action = Greedy().answer(view, np.random.default_rng(0))
     return tuple(action.placements) if isinstance(action, Play) else ()

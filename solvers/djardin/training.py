@@ -263,7 +263,7 @@ def _play(batch: Batch, model: Array, rng: np.random.Generator) -> Examples:
     position = seen.packer.deck, model, model, seen.tables, seen.hands, seen.rngs
     left_behind = space.lists.scratch["features"]
     while not batch.tables["over"].all():
-        Greedy()._choose(seen, waiting := batch.call(_GREEDY, seating), Event())
+        Greedy().choose(seen, waiting := batch.call(_GREEDY, seating), Event())
         batch.make_moves(waiting)
         waiting, described = batch.call(_SELF, seating), []
         for game in waiting.tolist():

@@ -49,7 +49,7 @@ def test_nor_in_a_match_except_for_the_cheater(name):
             batch.hands[game, 1] = batch.seen.packer.hand(tuple(values[k] for k in stock[:8]))
             stock[:8] = held
             np.random.default_rng(game).shuffle(stock[: batch.tables["stock_size"][game]])
-        bot._choose(batch.observations(bot.cheats), batch.call(0, seating), Event())
+        bot.choose(batch.observations(bot.cheats), batch.call(0, seating), Event())
         return list(map(batch.seen.packer.action, batch.seen.moves))
 
     assert (first_moves(True) == first_moves(False)) != bot.cheats

@@ -83,7 +83,7 @@ def test_training_is_seeded_and_learns(bot):
     for name in "one.npz", "two.npz":
         assert run("train", bot, name, "--generations", 6, "--games", 400).exit_code == 0
     one, two = (djardin.built_in(f"{bot}:weights={name}.npz") for name in ("one", "two"))
-    assert one._identity().split()[-1] == two._identity().split()[-1]
+    assert one.identity().split()[-1] == two.identity().split()[-1]
     assert djardin.match(f"{one},samples=0", "greedy", games=400).bots[0].score > 0.6
 
 

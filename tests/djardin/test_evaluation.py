@@ -43,7 +43,7 @@ def values_in(word):
 
 
 def test_features_the_network_and_sampled_hands():
-    models, space = djardin.built_in("champion")._model(PACKER), look_space()
+    models, space = djardin.built_in("champion").model(PACKER), look_space()
     model, seen, world = models[0], space.lists.scratch[0]["features"], space.world
     for seed, view in enumerate(views()):
         shown = PACKER.observe(view, seed)

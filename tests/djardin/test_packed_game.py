@@ -60,7 +60,7 @@ def play_in_both_engines(bot, players, rules, seed):
         assert rebuilt.hands[0] == batch.seen.hands[0]
         for name in set(batch.tables.dtype.names) - {"piles", "stock_size"}:
             assert np.array_equal(rebuilt.tables[name], batch.tables[name]), name
-        bot._choose(batch.observations(bot.cheats), waiting, Event())
+        bot.choose(batch.observations(bot.cheats), waiting, Event())
         answer = packer.action(batch.seen.moves[0])
         game = game.apply(answer) if game.drawn is None else game.cover(answer)
         batch.make_moves(waiting)

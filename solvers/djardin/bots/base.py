@@ -52,26 +52,35 @@ class BuiltIn:
         options = ",".join(f"{field.name}={getattr(self, field.name)}" for field in changed)
         return f"{self.name}:{options}" if options else self.name
 
-    def _choose(self, seen: Observations, games: Array, stop: threading.Event) -> None:
+    def choose(self, seen: Observations, games: Array, stop: threading.Event) -> None:
         """Put a move in `seen.moves` for each of these games, unless `stop` is set meanwhile."""
         raise NotImplementedError
 
-    def _identity(self) -> str:
+    def identity(self) -> str:
         """All that decides how the bot plays, for a store to compare."""
         return repr(self)
 
+    def _choose(self, *arguments: Any) -> None:
+        self.choose(*arguments)
+
+    def _answer(self, *arguments: Any) -> Any:
+        return self.answer(*arguments)
+
+    def _identity(self) -> str:
+        return self.identity()
+
     def act(self, view: View, rng: np.random.Generator) -> Action:
         """The bot's action on the turn of the view's seat."""
-        return cast(Action, self._answer(self._checked(view), rng))
+        return cast(Action, self.answer(self._checked(view), rng))
 
     def cover(self, view: View, card: int, rng: np.random.Generator) -> Place:
         """The pile that takes the card drawn after `Replace()`."""
-        return cast(Place, self._answer(self._checked(view, card), rng, card))
+        return cast(Place, self.answer(self._checked(view, card), rng, card))
 
     def _checked(self, view: View, drawn: int | None = None) -> View:
         return checked_view(view, drawn, counting=isinstance(self, Trained))
 
-    def _answer(
+    def answer(
         self,
         view: View,
         rng: np.random.Generator,
@@ -82,7 +91,7 @@ class BuiltIn:
         """For a view that is checked, or that the referee made."""
         packer = packer_for(view.rules)
         seen = packer.observe(view, int(rng.integers(2**63)), drawn, hands)
-        self._choose(seen, np.zeros(1, np.int64), stop or threading.Event())
+        self.choose(seen, np.zeros(1, np.int64), stop or threading.Event())
         return Replace() if stop and stop.is_set() else packer.action(seen.moves[0])
 
 
@@ -100,7 +109,7 @@ class Trained(BuiltIn):
         arrays = load_weights(self.weights) if self.weights else _shipped_weights(self._shipped)
         vars(self).update(_arrays=arrays, _models={})
 
-    def _model(self, packer: Packer, prefix: str = "") -> Array:
+    def model(self, packer: Packer, prefix: str = "") -> Array:
         models, arrays = vars(self)["_models"], vars(self)["_arrays"]
         if (packer.rules, prefix) not in models:
             if prefix + "linear" not in arrays:  # A file of format 1 lacks the second network.
@@ -108,7 +117,7 @@ class Trained(BuiltIn):
             models[packer.rules, prefix] = build_model(arrays, packer, prefix)
         return models[packer.rules, prefix]
 
-    def _identity(self) -> str:
+    def identity(self) -> str:
         arrays = vars(self)["_arrays"]
         digest = hashlib.sha256(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
         return f"{self!r} {digest.hexdigest()[:12]}"

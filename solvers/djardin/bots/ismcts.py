@@ -72,8 +72,8 @@ class Ismcts(Trained):
     width: int = option(8, 1, MAX_WIDTH)
     rollout: int = option(4, 0, 200)
 
-    def _choose(self, seen: Observations, games: Array, stop: Event) -> None:
-        space, model = thread_space(look_space), self._model(seen.packer)
+    def choose(self, seen: Observations, games: Array, stop: Event) -> None:
+        space, model = thread_space(look_space), self.model(seen.packer)
         nodes = np.zeros(1 + 2 * self.width + 4 * self.iterations * _REPLIES.width, _NODE)
         tree = _Tree(nodes, np.zeros(1, np.int64), np.zeros(_REPLIES.width, MOVE))
         root = Effort(self.width, beam=32, win_nodes=ROOT_WIN_NODES)

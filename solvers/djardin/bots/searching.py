@@ -39,8 +39,8 @@ class Expectimax(Trained):
     def _turns(self, players: int) -> int:
         return self.depth
 
-    def _choose(self, seen: Observations, games: Array, stop: Event) -> None:
-        space, model = thread_space(look_space), self._model(seen.packer)
+    def choose(self, seen: Observations, games: Array, stop: Event) -> None:
+        space, model = thread_space(look_space), self.model(seen.packer)
         players = int(seen.tables[games[0]]["players"])
         root = self._config.root._replace(width=self.width, beam=self.beam)
         config = self._config._replace(depth=self._turns(players), samples=self.samples, root=root)
@@ -112,13 +112,13 @@ class Champion(Champion1):
     def _duel(self) -> Duel:
         return Duel(Effort(self.width, self.beam, ROOT_WIN_NODES, True), self.samples)
 
-    def _identity(self) -> str:
-        return f"{super()._identity()} search 2"
+    def identity(self) -> str:
+        return f"{super().identity()} search 2"
 
-    def _choose(self, seen: Observations, games: Array, stop: Event) -> None:
+    def choose(self, seen: Observations, games: Array, stop: Event) -> None:
         if self.depth:
-            return super()._choose(seen, games, stop)
-        models = self._model(seen.packer), self._model(seen.packer, LATER)
+            return super().choose(seen, games, stop)
+        models = self.model(seen.packer), self.model(seen.packer, LATER)
         position = seen.packer.deck, *models, seen.tables, seen.hands, seen.rngs
         for game in games.tolist():
             if not stop.is_set():

@@ -54,7 +54,7 @@ class Random(BuiltIn):
     name = "random"
     _is_casual: ClassVar[bool] = False
 
-    def _choose(self, seen: Observations, games: Array, stop: Event) -> None:
+    def choose(self, seen: Observations, games: Array, stop: Event) -> None:
         position = seen.packer.deck, seen.tables, seen.hands, seen.rngs
         _choose_all(*position, games, self._is_casual, *thread_space(_space), seen.moves)
 
@@ -155,7 +155,7 @@ class Greedy(BuiltIn):
     name = "greedy"
     _holds_back: ClassVar[bool] = False
 
-    def _choose(self, seen: Observations, games: Array, stop: Event) -> None:
+    def choose(self, seen: Observations, games: Array, stop: Event) -> None:
         space = thread_space(chain_space)
         position = seen.packer.deck, seen.tables, seen.hands
         under_way = False
