@@ -53,6 +53,7 @@ from pioche.engine.jit.bits import lowest_bit, popcount, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.members import members
 from pioche.solvers.freecell.deadlocks import DEADLOCKS, Deadlocks, least_moves_aside_afresh
+from pioche.solvers.freecell.task import check_covered
 
 # The loops behind `Batch`. Users' cards are lower than packed ones by `layout.absent`.
 
@@ -326,6 +327,7 @@ class Batch:
 
     def lower_bounds(self) -> NDArray[np.int64]:
         """The deadlock bound: no solution of a position has fewer moves."""
+        check_covered(self._rules)
         layout, deadlocks = new_layout(self._rules), np.zeros(1, DEADLOCKS)[0]
         bounds = np.empty(len(self), np.int64)
         for first in range(0, len(self), _BOUNDS_BETWEEN_RETURNS):

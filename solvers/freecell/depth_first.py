@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.packed.position import (
     SINGLE,
     UNLIMITED_SERIES,
@@ -27,7 +26,7 @@ from pioche.engine.jit.bits import lowest_bit, popcount, prefetch, unsigned, wid
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.solvers.freecell.digs import DIGS, MAX_DIGS, add_dig_steps, list_digs, park
 from pioche.solvers.freecell.tables import Seen, add, first_slot
-from pioche.solvers.freecell.task import Task
+from pioche.solvers.freecell.task import Task, check_covered
 
 # A position's children in the complete search. There is no table here.
 #
@@ -96,16 +95,6 @@ def retrace(
 
 _RUNNING, _WON, _EXHAUSTED, _TABLE_FULL, _STACK_FULL = range(5)
 _STATES_BETWEEN_RETURNS = 50_000
-# The games that the argument in docs/search.md covers. A new game needs it checked again.
-_COVERED = (
-    "freecell",
-    "bakers",
-    "eight-off",
-    "seahaven",
-    "forecell",
-    "relaxed",
-    "relaxed-seahaven",
-)
 
 _PENDING = np.dtype(
     [("low", "i8"), ("high", "i8"), ("depth", "i4"), ("dig", "u2"), ("promise", "i2")]
@@ -127,8 +116,7 @@ class DepthFirst:
     """A search that can be paused and taken up again."""
 
     def __init__(self, task: Task) -> None:
-        if task.rules.game not in _COVERED:
-            raise PiocheError(f"The complete search cannot prove anything of {task.rules.game}.")
+        check_covered(task.rules)
         self._layout, self._root, self._meter = task.layout, task.root, task.meter
         self._seen = Seen(task.meter)
         self._state = np.zeros(1, _STATE)[0]

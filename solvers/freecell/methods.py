@@ -112,7 +112,7 @@ def optimal(task: Task) -> None:
     if task.best is None:
         return
     for shortening_states, proof_states in _OPTIMAL_STAGES:
-        search = AStar(task.layout, task.root, task.meter)
+        search = AStar(task)
         try:
             search.run(task.best.cost, 1)  # So that any budget yields a lower bound.
             if not search.is_over:

@@ -25,7 +25,7 @@ from pioche.solvers.freecell.deadlocks import (
     study_deal,
 )
 from pioche.solvers.freecell.digs import DIGS, MAX_DIGS, add_dig_steps, list_digs, park
-from pioche.solvers.freecell.result import MEMORY_LIMIT, Meter, OutOfBudget
+from pioche.solvers.freecell.result import MEMORY_LIMIT, OutOfBudget
 from pioche.solvers.freecell.tables import (
     NO_PARENT,
     PRIORITIES,
@@ -40,6 +40,7 @@ from pioche.solvers.freecell.tables import (
     push,
     trace,
 )
+from pioche.solvers.freecell.task import Task, check_covered
 
 _RUNNING, _WON, _EXHAUSTED, _FULL = range(4)
 _BASE = 1
@@ -78,13 +79,14 @@ class _Tables(NamedTuple):
 class AStar:
     """A search that can be paused and taken up again with a tighter bound."""
 
-    def __init__(self, layout: Layout, root: Position, meter: Meter) -> None:
-        self._layout, self._root, self._meter = layout, root, meter
+    def __init__(self, task: Task) -> None:
+        check_covered(task.rules)
+        self._layout, self._root, self._meter = task.layout, task.root, task.meter
         self._state = np.zeros(1, _STATE)[0]
         self.is_over = False
         self.solution: np.ndarray | None = None  # Once over: None if nothing beats the bound.
         visit_bytes = VISIT.itemsize + _LINK.itemsize + 4 * _SLOTS_PER_VISIT
-        room = meter.memory * _SHARE_OF_MEMORY - _STATE.itemsize
+        room = task.meter.memory * _SHARE_OF_MEMORY - _STATE.itemsize
         most = min(int(room / visit_bytes), 2**30)
         # Planned down from the limit, so that the last copy, old beside new, stays within it.
         self._sizes = [most]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.packed.packing import Opening, start_of
 from pioche.engine.freecell.packed.position import Layout, Position, play
 from pioche.engine.freecell.packed.steps import (
@@ -78,6 +79,24 @@ def _shorten(
         steps[count], index = stops[index].step, widen(stops[index].next)
         count += 1
     return count
+
+
+# The games for which docs/search.md argues its lemmas. Check them again before adding one.
+COVERED_GAMES = (
+    "freecell",
+    "bakers",
+    "eight-off",
+    "seahaven",
+    "forecell",
+    "relaxed",
+    "relaxed-seahaven",
+)
+
+
+def check_covered(rules: Rules) -> None:
+    """Whatever proves a position lost, or a solution shortest, calls this first."""
+    if rules.game not in COVERED_GAMES:
+        raise PiocheError(f"Nothing can be proved of {rules.game}: the lemmas do not cover it.")
 
 
 class Task:

@@ -107,7 +107,7 @@ def test_a_won_entry_is_refused(tmp_path):
     ("words", "cause"),
     [
         ("2 --cells 1", "another position"),
-        ("1", "other rules"),
+        ("1", "other rules (1 cell, 8 columns, 52 cards, built by alternating colour"),
         ("1 --cells 0", "other rules"),
         ("1 --cells 1 --game bakers", "other rules"),
         ("1 --cells 1 --game relaxed", "other rules"),
@@ -150,6 +150,60 @@ def test_a_damaged_or_oversized_file_gets_its_cause(damage, cause, tmp_path):
     assert refused.exit_code == 2 and cause in refused.stderr
     with pytest.raises(PiocheError, match="no such file"):
         freecell.check_proof(LOST, tmp_path / "missing")
+
+
+def changed_headers():
+    """Each field with each value of another type, without it, and beside an unknown one."""
+    header, _ = parts()
+    values = None, True, 1, 1.0, "False", "", [], {}
+
+    def changes(fields):
+        yield fields | {"game": "bakers"}
+        for key, right in fields.items():
+            yield {other: value for other, value in fields.items() if other != key}
+            wrong = [*values, str(right), [right]]
+            yield from (fields | {key: each} for each in wrong if type(each) is not type(right))
+
+    yield from changes(header)
+    yield from (header | {"rules": rules} for rules in changes(header["rules"]))
+    first, *others = header["columns"]
+    for value in values:
+        yield header | {"cells": [value]}
+        yield header | {"columns": [[value, *first[1:]], *others]}
+        if value != []:
+            yield header | {"columns": [first, *others, value]}
+    yield header | {"columns": [dict.fromkeys(first), *others]}
+    yield header | {"columns": [first, *others, [], [], []]}
+    yield from (header | {key: -1} for key in ("tracked", "entries", "crc32"))
+    yield header | {"rules": header["rules"] | {"ranks": 0}, "columns": [[]] * 8}
+
+
+def test_both_checkers_refuse_any_change_of_type_in_the_first_line(tmp_path, monkeypatch, capsys):
+    header, rows = parts()
+    twice = json.dumps(header).replace('"by_suit"', '"by_suit": true, "by_suit"')
+    monkeypatch.setattr(sys, "argv", ["checker.py", str(tmp_path / "p")])
+    for line in twice, *map(json.dumps, changed_headers()):
+        (tmp_path / "p").write_bytes(line.encode() + b"\n" + rows)
+        assert checker.main() == 2 and not capsys.readouterr().out, line
+        refused = run(f"check-proof 1 --cells 1 {tmp_path}/p")
+        assert refused.exit_code == 2 and "Cannot read the proof" in refused.stderr, line
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ({}, "1 cell, 8 columns, 52 cards, built by alternating colour, any card fills"),
+        ({"by_suit": True}, "built by suit"),
+        ({"kings_only": True}, "only the highest rank fills"),
+        ({"relaxed": True}, "a series of any length moves"),
+        ({"cells": 0}, "0 cells"),
+    ],
+)
+def test_the_checker_prints_the_game_that_it_checked(rule, words, tmp_path, monkeypatch, capsys):
+    header, rows = parts()
+    path = written(tmp_path / "p", header | {"rules": header["rules"] | rule}, rows)
+    monkeypatch.setattr(sys, "argv", ["checker.py", str(path)])
+    assert checker.main() in (0, 1) and words in capsys.readouterr().out
 
 
 def test_the_checker_runs_alone_with_nothing_installed(tmp_path):

@@ -74,8 +74,9 @@ def packed(board):
     return layout, *start_of(layout, opening_of(board))
 
 
-def task_of(board):
-    return Task(board.rules, new_layout(board.rules), opening_of(board), Meter(Budget()))
+def task_of(board, **limits):
+    meter = Meter(Budget(**limits))
+    return Task(board.rules, new_layout(board.rules), opening_of(board), meter)
 
 
 def cards_in(bits):

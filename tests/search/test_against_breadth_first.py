@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from packed_probes import packed
+from packed_probes import task_of
 from plain_referee import board_of, distances_to_win, small_state
 
 from pioche.engine.freecell.rules import GAMES, SERIES, Rules
@@ -13,7 +13,7 @@ from pioche.engine.jit.kernel import kernel
 from pioche.solvers.freecell.deadlocks import DEADLOCKS, least_moves_aside, study_deal
 from pioche.solvers.freecell.optimal import AStar
 from pioche.solvers.freecell.registry import METHODS
-from pioche.solvers.freecell.result import LEAST_MEMORY, UNLIMITED, Budget, Meter
+from pioche.solvers.freecell.result import LEAST_MEMORY, UNLIMITED, Budget
 from pioche.solvers.freecell.solver import solve, spell_out
 
 pytestmark = pytest.mark.kernels
@@ -42,9 +42,10 @@ def solved_positions(game, series, count, most_states):
 
 
 def check(board, distance, method):
-    layout, start, root = packed(board)
+    task = task_of(board, max_memory=LEAST_MEMORY)
+    layout, start = task.layout, task.start
     cards = 52 - sum(board.foundations)
-    search = AStar(layout, root, Meter(SMALL))
+    search = AStar(task)
     search.run(1000, UNLIMITED)
     result = solve(board, method, Budget(max_states=20_000 if method == "short" else None))
     assert solve(board, "dfs", SMALL).verdict == ("impossible" if distance is None else "solved")

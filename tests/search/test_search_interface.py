@@ -2,6 +2,7 @@
 
 import gc
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +11,13 @@ from packed_probes import steps_of
 from pioche import freecell
 from pioche.engine.errors import PiocheError, Stopped
 from pioche.engine.freecell.packed.position import is_won, play
-from pioche.engine.freecell.rules import GAMES
+from pioche.engine.freecell.rules import GAMES, Rules
 from pioche.engine.jit.kernel import kernel
 from pioche.solvers.freecell.registry import METHODS, Method
 from pioche.solvers.freecell.result import Budget, Meter
 from pioche.solvers.freecell.solver import solve
+
+PROOF = Path(__file__).parents[1] / "samples" / "proof-1.proof"
 
 
 @kernel
@@ -61,10 +64,25 @@ def test_a_second_thread_cancels_a_long_search(method):
     assert seen == sorted(seen) and seen[-2] <= 50_000 < seen[-1]
 
 
-def test_the_complete_search_refuses_a_game_that_its_argument_does_not_cover(monkeypatch):
-    monkeypatch.setitem(GAMES, "new", GAMES["freecell"])
-    with pytest.raises(PiocheError, match="cannot prove anything of new"):
-        freecell.solve(freecell.deal(1, freecell.Rules("new")), method="dfs")
+@pytest.mark.parametrize("like", ["freecell", "bakers"])
+@pytest.mark.parametrize(
+    "prove",
+    [
+        *(lambda lost, name=name: freecell.solve(lost, method=name) for name in METHODS),
+        lambda lost: freecell.solve(freecell.deal(2, Rules("new", ranks=4)), method="optimal"),
+        lambda lost: freecell.survey([1], rules=lost.rules, jobs=1),
+        lambda lost: freecell.check_proof(lost, PROOF),
+        lambda lost: freecell.Batch([lost]).lower_bounds(),
+        freecell.analyse,
+        freecell.fewest_cells,
+        freecell.hint,
+        freecell.rate,
+    ],
+)
+def test_nothing_is_proved_of_a_game_that_the_lemmas_do_not_cover(monkeypatch, like, prove):
+    monkeypatch.setitem(GAMES, "new", GAMES[like])
+    with pytest.raises(PiocheError, match="Nothing can be proved of new"):
+        prove(freecell.deal(1, Rules("new", cells=1)))
 
 
 @pytest.mark.parametrize("method", ["fast", "short", "dfs", "optimal"])

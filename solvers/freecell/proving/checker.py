@@ -15,24 +15,18 @@ A winning line can be rewritten as digs, and so would run through entries to a w
 A card is the number 4 × rank + suit, with the ace as rank 0 and the suits in the order C D H S.
 A set of cards is an integer with those bits. *Twins* have one rank and colour. A card's *parents*
 are the cards that it may be built on; it lies *as dealt* if it is on another card than those.
+Its *first* parent has the suit that `near` gives, and its *second* the suit that `far` gives. In a
+game built by suit a card has one parent, which is its first.
 """
 
+import functools
 import json
 import os
 import sys
 import zlib
 from array import array
-from typing import Any, NamedTuple
-
-try:
-    from numba import njit
-    from numba.extending import register_jitable
-
-    # Counting references to arrays would double the time. Only code that makes a list needs it.
-    compilable, makes_lists = register_jitable(_nrt=False, forceinline=True), register_jitable
-except ImportError:
-    njit = None
-    compilable = makes_lists = lambda function: function
+from collections.abc import Callable, MutableSequence, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 FORMAT, VERSION = "pioche-proof", 1
 MOST_ENTRIES, LONGEST_HEADER, WORTH_COMPILING = 2**28, 4096, 20_000
@@ -41,6 +35,34 @@ DECK, ACES, CLUBS = 2**52 - 1, 0b1111, 0x1111111111111
 TWOS, THREES, KINGS = ACES << 4, ACES << 8, ACES << 48
 HOME, CELL, EMPTY_COLUMN = -1, -2, -3  # Where a move goes, if not onto a card.
 
+# The first line of a proof has just these keys, each with a value of this type or in this range.
+HEADER = {
+    "format": str,
+    "version": int,
+    "rules": dict,
+    "columns": list,
+    "cells": list,
+    "tracked": range(DECK + 1),
+    "entries": int,
+    "crc32": range(2**32),
+}
+RULES = {
+    "cells": range(9),
+    "by_suit": bool,
+    "kings_only": bool,
+    "relaxed": bool,
+    "ranks": range(1, 14),
+}
+
+Function = TypeVar("Function", bound=Callable[..., object])
+COMPILABLE: list[Callable[..., object]] = []
+
+
+def compilable(function: Function) -> Function:
+    """Notes a function for `compiled_fault_of`, and leaves it as it is."""
+    COMPILABLE.append(function)
+    return function
+
 
 class Game(NamedTuple):
     cells: int
@@ -48,8 +70,9 @@ class Game(NamedTuple):
     by_suit: bool
     kings_only: bool  # Only a king fills an empty column.
     relaxed: bool  # A series of any length moves as one.
+    ranks: int
     tracked: int  # Cards that are never "on either parent". Any set of whole twins is sound.
-    dealt_on: Any  # By `slot_of` a card: the card under it at the start.
+    dealt_on: Sequence[int]  # By `slot_of` a card: the card under it at the start.
 
 
 class Entry(NamedTuple):
@@ -214,7 +237,6 @@ def empty_cells(game: Game, entry: Entry) -> Entry:
 # ---- Digs (lemma 2)
 
 
-@makes_lists
 def shafts(game: Game, entry: Entry) -> list[tuple[int, int, int]]:
     """The ways down a column: the cards parked, the last of them, and the card then exposed."""
     found, pending = [], [(0, 0, maybe_exposed(game, entry))]
@@ -230,7 +252,6 @@ def shafts(game: Game, entry: Entry) -> list[tuple[int, int, int]]:
     return found
 
 
-@makes_lists
 def digs(game: Game, entry: Entry) -> list[tuple[int, int, int, int]]:
     """Each is: the cards parked, the card exposed by that, any of which cards moves, and where."""
     next_home, safe_now = playable(entry.home), safe(game, entry.home)
@@ -268,7 +289,7 @@ def digs(game: Game, entry: Entry) -> list[tuple[int, int, int, int]]:
 
 
 @compilable
-def row(rows: Any, at: int) -> Entry:
+def row(rows: Sequence[int], at: int) -> Entry:
     home, cells, bases = rows[at] & DECK, rows[at + 1] & DECK, rows[at + 2] & DECK
     return Entry(home, cells, bases, rows[at + 3] & DECK, rows[at + 4] & DECK, 0)
 
@@ -288,7 +309,7 @@ def first_slot(game: Game, entry: Entry, slots: int) -> int:
 
 
 @compilable
-def is_allowed(game: Game, rows: Any, index: Any, entry: Entry) -> bool:
+def is_allowed(game: Game, rows: Sequence[int], index: Sequence[int], entry: Entry) -> bool:
     """Whether an entry of the proof allows all that this one does."""
     slot = first_slot(game, entry, len(index))
     while index[slot] >= 0:
@@ -300,7 +321,7 @@ def is_allowed(game: Game, rows: Any, index: Any, entry: Entry) -> bool:
     return False
 
 
-def fault_of(game: Game, start: Entry, rows: Any, index: Any) -> str:
+def fault_of(game: Game, start: Entry, rows: Sequence[int], index: MutableSequence[int]) -> str:
     """Which of the three conditions fails, or an empty string."""
     for at in range(0, len(rows), 5):
         slot = first_slot(game, row(rows, at), len(index))
@@ -325,14 +346,26 @@ def fault_of(game: Game, start: Entry, rows: Any, index: Any) -> str:
     return ""
 
 
-compiled_fault_of = njit(nogil=True)(fault_of) if njit else fault_of
+@functools.cache
+def compiled_fault_of() -> Callable[..., str]:
+    """`fault_of` as machine code, if numba is installed."""
+    try:
+        from numba import njit
+        from numba.extending import register_jitable
+    except ImportError:
+        return fault_of
+    for function in COMPILABLE:  # Counting references to arrays would double the time.
+        register_jitable(_nrt=False, forceinline=True)(function)
+    for makes_lists in shafts, digs:
+        register_jitable(makes_lists)
+    return njit(nogil=True)(fault_of)
 
 
-def check(header: dict[str, Any], rows: Any, compiled: bool) -> str:
+def check(header: dict[str, Any], rows: Sequence[int], compiled: bool) -> str:
     """Why this does not prove the header's position lost, or an empty string if it does."""
     game, start = setting(header)
     index = array("i", [-1]) * 2 ** (2 * len(rows) // 5).bit_length()
-    return (compiled_fault_of if compiled else fault_of)(game, start, rows, index)
+    return (compiled_fault_of() if compiled else fault_of)(game, start, rows, index)
 
 
 # ---- The file: a line of JSON, then five little-endian 64-bit sets an entry.
@@ -341,50 +374,87 @@ def check(header: dict[str, Any], rows: Any, compiled: bool) -> str:
 def setting(header: dict[str, Any]) -> tuple[Game, Entry]:
     """The rules and the start. A short deck is played as the top ranks, with the rest home."""
     rules, columns, held = header["rules"], header["columns"], header["cells"]
-    lowest_card = 52 - 4 * range(14).index(rules["ranks"])
-    bits = {name: (1 << card) << lowest_card for card, name in enumerate(NAMES[: 52 - lowest_card])}
-    by_suit, kings_only, relaxed = (bool(rules[n]) for n in ("by_suit", "kings_only", "relaxed"))
-    cells, tracked = range(9).index(rules["cells"]), DECK if by_suit else header["tracked"] & DECK
-    tracked, dealt_on = tracked | twins(tracked), array("q", [0] * 53)
-    game = Game(cells, len(columns), by_suit, kings_only, relaxed, tracked, dealt_on)
+    names = NAMES[: 4 * rules["ranks"]]
+    bits = {name: 1 << card for card, name in enumerate(names, start=52 - len(names))}
+    for pile in *columns, held:
+        if type(pile) is not list or not all(name in names for name in pile):
+            raise ValueError("a column, or the cells, is not a list of the deck's cards")
+    in_play = [bits[name] for pile in (*columns, held) for name in pile]
+    home = DECK & ~sum(in_play)
+    if len(set(in_play)) < len(in_play) or (home >> 4) & ~home:
+        raise ValueError("a card is there twice, or is missing")
+    if not 4 <= len(columns) <= 10 or len(held) > rules["cells"]:
+        raise ValueError("no game has these columns and cells")
+
+    tracked = DECK if rules["by_suit"] else header["tracked"] | twins(header["tracked"])
+    dealt_on = array("q", [0] * 53)
+    game = Game(**rules, columns=len(columns), tracked=tracked, dealt_on=dealt_on)
     bases = first = second = 0
     for column in columns:
         cards = [bits[name] for name in column]
         for under, card in zip([0, *cards], cards, strict=False):
-            game.dealt_on[slot_of(card)] = under
+            dealt_on[slot_of(card)] = under
             bases |= 0 if under else card
             first |= card if under & parents(game, card, 0) else 0
             second |= card if under & parents(game, 0, card) else 0
-    in_play = [bits[name] for names in (*columns, held) for name in names]
-    home = DECK & ~sum(in_play)
-    if len(set(in_play)) < len(in_play) or (home >> 4) & ~home or len(held) > cells:
-        raise ValueError("no such position")
     return game, entry_of(game, home, sum(bits[name] for name in held), bases, first, second)
 
 
-def read(path: Any) -> tuple[dict[str, Any], Any]:
+def described(game: Game) -> str:
+    """Every rule that the check depends on."""
+    return (
+        f"{game.cells} cell{'s' * (game.cells != 1)}, {game.columns} columns, "
+        f"{4 * game.ranks} cards, built by {'suit' if game.by_suit else 'alternating colour'}, "
+        f"{'only the highest rank' if game.kings_only else 'any card'} fills an empty column, "
+        f"a series {'of any length moves' if game.relaxed else 'needs room to move'}"
+    )
+
+
+def check_keys(found: dict[str, Any], expected: dict[str, Any]) -> None:
+    """Types are compared exactly, since Python takes true for 1, and "False" for true."""
+    if odd := sorted(found.keys() ^ expected.keys()):
+        raise ValueError(f"{json.dumps(odd[0])} is {'unknown' if odd[0] in found else 'missing'}")
+    for key, kind in expected.items():
+        value, is_range = found[key], isinstance(kind, range)
+        if not ((type(value) is int and value in kind) if is_range else type(value) is kind):
+            raise ValueError(f'"{key}" cannot be {json.dumps(value)[:40]}')
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key is there twice")
+    return dict(pairs)
+
+
+def header_of(line: bytes) -> dict[str, Any]:
+    try:
+        header = json.loads(line.decode(), object_pairs_hook=without_repeats)
+    except (ValueError, RecursionError):
+        header = None
+    if type(header) is not dict or header.get("format") != FORMAT or not line.endswith(b"\n"):
+        raise ValueError("it is not a proof, or its first line is damaged")
+    if type(header.get("version")) is int and header["version"] != VERSION:
+        raise ValueError(f"its format is not {VERSION}, the one that this checker reads")
+    try:
+        check_keys(header, HEADER)
+        check_keys(header["rules"], RULES)
+        setting(header)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"its first line is damaged: {error}") from None
+    return header
+
+
+def read(path: str | os.PathLike[str]) -> tuple[dict[str, Any], "array[int]"]:
     """The header and the rows. Raises ValueError, with the cause, for a file that is not whole."""
     with open(path, "rb") as file:
-        line = file.readline(LONGEST_HEADER)
-        try:
-            header = json.loads(line)
-            is_proof, version = header["format"] == FORMAT, header["version"]
-            if is_proof and version == VERSION:
-                entries, checksum = int(header["entries"]), header["crc32"]
-                setting(header)
-        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
-            is_proof = False
-        if not is_proof:
-            raise ValueError("it is not a proof, or its first line is damaged")
-        if version != VERSION:
-            raise ValueError(f"its format is not {VERSION}, the one that this checker reads")
-        if not 0 <= entries <= MOST_ENTRIES:
+        header = header_of(line := file.readline(LONGEST_HEADER))
+        if not 0 <= (entries := header["entries"]) <= MOST_ENTRIES:
             raise ValueError(f"a proof may have at most {MOST_ENTRIES:,} entries")
         if os.fstat(file.fileno()).st_size != len(line) + 40 * entries:
             raise ValueError(f"it is damaged: its size is not that of {entries:,} entries")
         rows = array("q", [0]) * (5 * entries)
         file.readinto(rows)
-    if zlib.crc32(rows) != checksum:
+    if zlib.crc32(rows) != header["crc32"]:
         raise ValueError("it is damaged: its checksum is wrong")
     if sys.byteorder == "big":
         rows.byteswap()
@@ -397,14 +467,14 @@ def main() -> int:
         return 2
     try:
         header, rows = read(sys.argv[1])
-    except (OSError, ValueError) as error:
-        print(f"Cannot read the proof: {error}.", file=sys.stderr)
+        fault = check(header, rows, header["entries"] > WORTH_COMPILING)
+    except (OSError, ValueError, MemoryError) as error:
+        print(f"Cannot read the proof: {str(error) or 'out of memory'}.", file=sys.stderr)
         return 2
-    print("Rules:", *(f"{name}={value}" for name, value in header["rules"].items()))
+    print("Rules:", described(setting(header)[0]))
     print("In cells:", *header["cells"])
     for column in header["columns"]:
         print(":", *column)
-    fault = check(header, rows, header["entries"] > WORTH_COMPILING)
     print(f"Not a proof: {fault}." if fault else "Proved: this position cannot be won.")
     return 1 if fault else 0
 

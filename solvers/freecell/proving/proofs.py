@@ -16,6 +16,7 @@ from pioche.engine.text import source_name
 from pioche.solvers.freecell.proving import checker
 from pioche.solvers.freecell.proving.abstraction import abstract_of, entries_of
 from pioche.solvers.freecell.proving.search import FIRST_ARRIVAL, Round, slot_of
+from pioche.solvers.freecell.task import check_covered
 
 _SETS = 5
 _entries_checked = 0  # Many small proofs pay for compiling the checker as one large proof does.
@@ -47,16 +48,17 @@ def read_proof(path: str | Path) -> Proof:
     try:
         header, rows = checker.read(path)
     except (OSError, ValueError) as error:
-        cause = (getattr(error, "strerror", None) or str(error)).lower()
+        cause = (getattr(error, "strerror", None) or "").lower() or error
         raise PiocheError(f"Cannot read the proof {source_name(path)}: {cause}.") from None
     return Proof(header, np.frombuffer(rows, np.int64))
 
 
 def fault_of(board: Board, proof: Proof) -> str | None:
     """Why this does not prove the board lost, or None if it does."""
+    check_covered(board.rules)
     claim, header = claim_of(board), proof.header
     if header["rules"] != claim["rules"] or len(header["columns"]) != len(board.columns):
-        return "it is for other rules"
+        return f"it is for other rules ({checker.described(checker.setting(header)[0])})"
     if any(sorted(header[part]) != sorted(claim[part]) for part in ("columns", "cells")):
         return "it is for another position"
     global _entries_checked

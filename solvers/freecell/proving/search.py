@@ -52,7 +52,7 @@ from pioche.solvers.freecell.tables import (
     pop,
     push,
 )
-from pioche.solvers.freecell.task import Task
+from pioche.solvers.freecell.task import Task, check_covered
 
 RUNNING, WON, EXHAUSTED, TOO_WIDE, _TABLE_FULL, _LOG_FULL, _LISTS_FULL = range(7)
 _STATES_BETWEEN_RETURNS = 40_000
@@ -92,6 +92,7 @@ class Round:
     """A search that can be paused and taken up again."""
 
     def __init__(self, task: Task, tracked: CardSet, *, joins: bool = True) -> None:
+        check_covered(task.rules)
         # Not the task, which keeps a round as its proof: a circle would keep the tables alive.
         self._layout, self._start, self._meter = task.layout, task.start, task.meter
         self.tracked, self.joins, self.status = tracked, joins, RUNNING
