@@ -1,69 +1,112 @@
-"""The routes of Djardin. Whole games stay on the server: `_shown` alone says what a page sees."""
+"""The routes of Djardin. Whole games stay in the store: `_shown` alone says what a page sees.
+
+Where people share the screen, a hand is given only to a request that says `reveal`.
+"""
 
 import secrets
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from typing import Literal
-
-from fastapi import APIRouter
-from pydantic import Field
-from starlette.responses import Response
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import Annotated, Any, Literal, TypedDict
 
 from pioche import documents
-from pioche.documents import Document
 from pioche.engine.djardin.game import MAX_SEED
 from pioche.engine.djardin.positions import describe_view
 from pioche.engine.djardin.rules import MATHABLE, MAX_PLAYERS, Place, Placement, PublicTurn
 from pioche.engine.djardin.table import Table
-from pioche.engine.errors import IllegalMoveError, PiocheError, Stopped
+from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.text import quoted
 from pioche.pages.djardin import operands
-from pioche.play import LEVELS
+from pioche.play import LEVELS, MAX_TARGET
 from pioche.play.djardin import Person, Sitting
-from pioche.solvers.djardin.advice import advise, analyse
-from pioche.web.requests import Body, Saved, Visit, Visiting
+from pioche.solvers.djardin.advice import RatedMove, advise, analyse
+from pioche.web.context import Context, Id, Json, Save
 
-_KIND = "djardin"
 _LONGEST_NAME = 20
 _MOVES_ADVISED = 6
 
-router = APIRouter()
+Cards = Annotated[list[int], len(MATHABLE)]
 
 
-class Seat(Body):
+class Player(TypedDict, total=False):
     """A bot has a level, and a person has none."""
 
-    name: str | None = Field(default=None, max_length=_LONGEST_NAME)
-    level: str | None = None
+    name: Annotated[str, _LONGEST_NAME] | None
+    level: str | None
 
 
-class New(Body):
-    seats: list[Seat] = Field(default=[Seat(), Seat(level="medium")], max_length=MAX_PLAYERS)
-    target: int | None = None
+class Seat(Player):
+    order: int  # Its seat in the match's first game.
+    cards: int
+    score: int
 
 
-class Show(Saved):
-    reveal: bool = False  # Where people share the screen: the one to move asks for their cards.
-
-
-class Act(Saved):
-    action: Literal["lay", "undo", "finish", "exchange", "replace", "cover", "next"]
-    cards: list[int] = Field(default=[], max_length=len(MATHABLE))
-    card: int = 0
-    at: Place = (0, 0)
-
-
-class Pile(Body):
+class Pile(TypedDict):
     card: int
     at: Place
 
 
-class RealTable(Body):
-    piles: list[Pile] = Field(max_length=len(MATHABLE))
-    hand: list[int] = Field(max_length=len(MATHABLE))
-    opponents: list[int] = Field(max_length=MAX_PLAYERS)
-    drawn: int | None = None  # After a replacement: the advice is then where to put it.
+class Laid(Pile):
+    sum: str
+    operands: Sequence[Place]
+
+
+class Turn(TypedDict):
+    seat: int
+    kind: str
+    size: int
+    placements: Sequence[Pile]
+
+
+class Options(TypedDict):
+    levels: list[str]
+    deck: list[int]
+    seats: int
+    longest_name: int
+    highest_target: int
+
+
+class Summary(TypedDict):
+    seats: list[Seat]
+    target: int | None
+    number: int  # Of this game in the match.
+    turn: int
+    over: bool
+    winner: int | None
+    finished: bool  # The whole match is over.
+
+
+class Game(Summary):
+    id: str
+    seat: int
+    piles: list[Pile]
+    hand: Sequence[int] | None
+    holder: int | None  # Whose hand that is.
+    laid: list[Laid]
+    ways: list[Laid]
+    drawn: int | None
+    can_draw: bool
+    stock: int
+    turns: list[Turn]
+    points: int
+
+
+class Advice(TypedDict):
+    moves: list[Json]  # As in the JSON of `pioche djardin advise`, with each card's `operands`.
+    piles: list[Pile]  # Before the turn.
+    hand: Sequence[int]
+
+
+class Judged(TypedDict):
+    turn: int
+    seat: int
+    chance: float
+    loss: float
+    played: Json
+    best: Json
+    piles: list[Pile]  # These four are as they were before the turn.
+    hand: Sequence[int]
+    cards: list[int]
+    stock: int
 
 
 def new_seed() -> int:
@@ -71,181 +114,219 @@ def new_seed() -> int:
     return secrets.randbelow(MAX_SEED)
 
 
-@router.get("/options")
-def options() -> Document:
-    limits = {"seats": MAX_PLAYERS, "longest_name": _LONGEST_NAME}
-    return {"levels": list(LEVELS), "deck": sorted(MATHABLE), **limits}
+def key_after(game: str) -> str:
+    """A game of a match has one next game, however often that is asked for."""
+    return f"after {game}"
 
 
-@router.get("/games")
-def games(visit: Visiting) -> list[Document]:
-    return visit.saves.games(_KIND)
+def options(context: Context) -> Options:
+    return Options(
+        levels=list(LEVELS),
+        deck=sorted(MATHABLE),
+        seats=MAX_PLAYERS,
+        longest_name=_LONGEST_NAME,
+        highest_target=MAX_TARGET,
+    )
 
 
-@router.post("/new")
-def new(body: New, visit: Visiting) -> Document:
-    for seat in body.seats:
-        if seat.level is not None and seat.level not in LEVELS:  # It could name a program.
-            raise PiocheError(f"Unknown level {quoted(seat.level)}; choose {', '.join(LEVELS)}.")
-    if all(seat.level for seat in body.seats):
-        raise PiocheError("At least one seat must be a person's.")
-    players = [seat.level or Person(seat.name or "") for seat in body.seats]
-    with closing(Sitting(players, seed=new_seed(), target=body.target)) as sitting:
-        return _keep(visit, sitting)
+def new(
+    context: Context,
+    seats: Annotated[list[Player], MAX_PLAYERS] | None = None,
+    target: int | None = None,
+    key: Id | None = None,
+) -> Game:
+    seats = [{}, {"level": "medium"}] if seats is None else seats
+    levels = [level for seat in seats if (level := seat.get("level")) is not None]
+    for level in levels:
+        if level not in LEVELS:  # It could name a program.
+            raise PiocheError(Message("unknown_level", level=quoted(level), levels=list(LEVELS)))
+    if len(levels) == len(seats):
+        raise PiocheError(Message("no_person_seated"))
+    players = [seat.get("level") or Person(seat.get("name") or "") for seat in seats]
+    with closing(Sitting(players, seed=new_seed(), target=target)) as sitting:
+        return show(context, context.add(sitting.saved(), _summary(sitting), key).id)
 
 
-@router.post("/show")
-def show(body: Show, visit: Visiting) -> Document:
-    visit.saves.note_opened(body.id)
-    with _sitting(visit, body) as sitting:
-        return _shown(body.id, sitting, body.reveal)
+def show(context: Context, id: Id, reveal: bool = False) -> Game:
+    save = context.latest(id)
+    with _sitting(save) as sitting:
+        return _shown(save, sitting, sitting.game.seat if reveal and save.id == id else None)
 
 
-@router.post("/act")
-def act(body: Act, visit: Visiting) -> Document:
-    with _sitting(visit, body) as sitting:
-        before = sitting.number, len(sitting.game.turns)
+def act(
+    context: Context,
+    id: Id,
+    action: Literal["lay", "undo", "finish", "exchange", "replace", "cover"],
+    cards: Cards | None = None,
+    card: int = 0,
+    at: Place = (0, 0),
+    reveal: bool = False,
+) -> Game:
+    """The hand that is revealed is that of the person who acted, with any cards just drawn."""
+    with _sitting(save := context.load(id)) as sitting:
+        actor = sitting.game.seat
         actions = {
-            "lay": lambda: sitting.lay(Placement(body.card, body.at)),
+            "lay": lambda: sitting.lay(Placement(card, at)),
             "undo": sitting.undo,
             "finish": sitting.finish,
-            "exchange": lambda: sitting.exchange(body.cards),
+            "exchange": lambda: sitting.exchange(cards or []),
             "replace": sitting.replace,
-            "cover": lambda: sitting.cover(body.at),
-            "next": sitting.next_game,
+            "cover": lambda: sitting.cover(at),
         }
-        actions[body.action]()
-        is_same_turn = before == (sitting.number, len(sitting.game.turns))
-        return _keep(visit, sitting, body.id, reveal=is_same_turn)
+        actions[action]()
+        save = context.change(save, sitting.saved(), _summary(sitting))
+        return _shown(save, sitting, actor if reveal else None)
 
 
-@router.post("/bot")
-def let_bot_move(body: Saved, visit: Visiting) -> Response:
-    def work(stop: threading.Event) -> Document:
-        with _sitting(visit, body) as sitting:
-            sitting.let_bot_move(stop)
-            if stop.is_set():  # A save that no page knows of would be listed as a second game.
-                raise Stopped
-            return _keep(visit, sitting, body.id)
-
-    return visit.search(work)
+def next_game(context: Context, id: Id) -> Game:
+    with _sitting(save := context.latest(id)) as sitting:
+        sitting.seed = new_seed()  # Or deleting the next game would deal its cards again.
+        sitting.next_game()
+        following = context.add(sitting.saved(), _summary(sitting), key_after(save.game))
+    return show(context, following.id)
 
 
-@router.post("/advise")
-def give_advice(body: Saved, visit: Visiting) -> Response:
-    def work(stop: threading.Event) -> Document:
-        with _sitting(visit, body) as sitting:
-            game, moves = sitting.game, sitting.advice(stop)[:_MOVES_ADVISED]
-            return documents.advice(moves, game.drawn) | _position(game.table, game.view().hand)
-
-    return visit.search(work)
+def let_bot_move(context: Context, id: Id) -> Game:
+    with _sitting(save := context.load(id)) as sitting:
+        sitting.let_bot_move(context.stop)
+        return _shown(context.change(save, sitting.saved(), _summary(sitting)), sitting)
 
 
-@router.post("/advise-table")
-def advise_on_table(body: RealTable, visit: Visiting) -> Response:
-    if not body.opponents:
-        raise PiocheError("Say how many cards the other hands hold.")
-    table = Table({pile.at: pile.card for pile in body.piles})
-    view = describe_view(table, body.hand, body.opponents)
-
-    def work(stop: threading.Event) -> Document:
-        moves = advise(view, drawn=body.drawn, stop=stop)
-        return documents.advice(moves[:_MOVES_ADVISED], body.drawn)
-
-    return visit.search(work)
+def give_advice(context: Context, id: Id, reveal: bool = False) -> Advice:
+    with _sitting(context.load(id)) as sitting:
+        if sum(sitting.people) > 1 and not reveal:
+            raise IllegalMoveError(Message("show_cards_first"))
+        game, moves = sitting.game, sitting.advice(context.stop)
+        return _advice(moves, game.table, game.view().hand, game.drawn)
 
 
-@router.post("/review")
-def review(body: Saved, visit: Visiting) -> Response:
+def advise_on_table(
+    context: Context,
+    piles: Annotated[list[Pile], len(MATHABLE)],
+    hand: Cards,
+    opponents: Annotated[list[int], MAX_PLAYERS],
+    drawn: int | None = None,  # After a replacement: the advice is then where to put it.
+) -> Advice:
+    if not opponents:
+        raise PiocheError(Message("no_other_hands"))
+    view = describe_view(Table({pile["at"]: pile["card"] for pile in piles}), hand, opponents)
+    return _advice(advise(view, drawn=drawn, stop=context.stop), view.table, hand, drawn)
+
+
+def review(context: Context, id: Id) -> list[Judged]:
     """Only the people's turns: a bot's best move would tell its cards."""
-    with _sitting(visit, body) as sitting:
+    with _sitting(context.load(id)) as sitting:
         if not sitting.over:
-            raise IllegalMoveError("the game is not over")
+            raise IllegalMoveError(Message("game_not_over"))
         record, people = sitting.record(), _people(sitting)
+    judged, games = analyse(record, people, stop=context.stop), record.positions()
+    turns = []
+    for each in documents.game_analysis(judged)["turns"]:
+        before, played, best = games[each["turn"] - 1], each["played"], each["best"]
+        if each["better_pile"] and best.get("replace"):
+            best["replace"] = {**played["replace"], "at": each["better_pile"]}
+        turns.append(
+            Judged(
+                turn=each["turn"],
+                seat=each["seat"],
+                chance=each["chance"],
+                loss=each["loss"],
+                played=_with_sums(played, before.table),
+                best=_with_sums(best, before.table),
+                piles=_piles(before.table),
+                hand=before.view().hand,
+                cards=[len(hand) for hand in before.hands],
+                stock=before.view().stock_size,
+            )
+        )
+    return turns
 
-    def work(stop: threading.Event) -> Document:
-        document = documents.game_analysis(analyse(record, people, stop=stop))
-        games = record.positions()
-        for turn in document["turns"]:
-            before = games[turn["turn"] - 1]
-            turn |= _position(before.table, before.view().hand)
-        return document
 
-    return visit.search(work)
-
-
-@contextmanager
-def _sitting(visit: Visit, body: Saved) -> Iterator[Sitting]:
-    with closing(Sitting.resumed(visit.saves.state(_KIND, body.id))) as sitting:
-        yield sitting
+def _sitting(save: Save) -> closing[Sitting]:
+    return closing(Sitting.resumed(save.state))
 
 
 def _people(sitting: Sitting) -> list[int]:
     return [seat for seat, is_person in enumerate(sitting.people) if is_person]
 
 
-def _keep(
-    visit: Visit, sitting: Sitting, after: str | None = None, reveal: bool = False
-) -> Document:
-    save = visit.saves.add(_KIND, sitting.saved(), _summary(sitting), after)
-    return _shown(save, sitting, reveal)
+def _summary(sitting: Sitting) -> Summary:
+    game = sitting.game
+    seats = [
+        Seat(
+            name=name if sitting.people[seat] else None,
+            level=None if sitting.people[seat] else name,
+            order=(seat + sitting.number) % len(sitting.names),
+            cards=len(_hand(sitting, seat)),
+            score=sitting.scores[seat],
+        )
+        for seat, name in enumerate(sitting.names)
+    ]
+    return Summary(
+        seats=seats,
+        target=sitting.target,
+        number=sitting.number + 1,
+        turn=len(game.turns) + (not sitting.over),
+        over=sitting.over,
+        winner=game.winner,
+        finished=sitting.finished,
+    )
 
 
-def _summary(sitting: Sitting) -> Document:
-    game, seats = sitting.game, len(sitting.names)
-    return {
-        "seats": [
-            {
-                "name": name if sitting.people[seat] else None,
-                "level": None if sitting.people[seat] else name,
-                "order": (seat + sitting.number) % seats,  # Its seat in the first game.
-                "cards": len(sitting.hand if seat == game.seat else game.hands[seat]),
-                "score": sitting.scores[seat],
-            }
-            for seat, name in enumerate(sitting.names)
-        ],
-        "target": sitting.target,
-        "number": sitting.number + 1,
-        "turn": len(game.turns) + (not sitting.over),
-        "finished": sitting.finished,
-    }
-
-
-def _shown(save: str, sitting: Sitting, reveal: bool) -> Document:
-    """What is public, and the hand of the only person, or of the one to move if they ask."""
-    game, people, view = sitting.game, _people(sitting), sitting.game.view()
-    is_moving = not sitting.over and game.seat in people and (reveal or len(people) == 1)
-    hand = sitting.hand if is_moving else game.hands[people[0]] if len(people) == 1 else None
-    table = sitting.table
+def _shown(save: Save, sitting: Sitting, asking: int | None = None) -> Game:
+    """What is public, and the hand of the only person, or else of the one who is asking."""
+    game, people, view, table = sitting.game, _people(sitting), sitting.game.view(), sitting.table
+    holder = people[0] if len(people) == 1 else asking if asking in people else None
+    is_moving = holder == game.seat and not sitting.over
     ways = table.placements(sitting.hand) if is_moving and game.drawn is None else []
     return {
-        "id": save,
         **_summary(sitting),
-        **_position(table, hand),
+        "id": save.id,
         "seat": game.seat,
-        "laid": [placement._asdict() for placement in sitting.laid],
-        "ways": [
-            {**way._asdict(), "sum": table.sum_for(way), "operands": operands(table, way)}
-            for way in ways
-        ],
+        "piles": _piles(table),
+        "hand": None if holder is None else _hand(sitting, holder),
+        "holder": holder,
+        "laid": list(_chain(game.table, sitting.laid)),
+        "ways": [_laid(table, way) for way in ways],
         "drawn": game.drawn if is_moving else None,
         "can_draw": view.can_draw,
         "stock": view.stock_size,
         "turns": list(_turns(view.opening, view.history)),
-        "over": sitting.over,
-        "winner": game.winner,
         "points": game.points,
     }
 
 
-def _position(table: Table, hand: Iterable[int] | None) -> Document:
-    return {"piles": [{"card": card, "at": at} for at, card in table.items()], "hand": hand}
+def _hand(sitting: Sitting, seat: int) -> Sequence[int]:
+    return sitting.hand if seat == sitting.game.seat else sitting.game.hands[seat]
 
 
-def _turns(table: Table, history: Iterable[PublicTurn]) -> Iterator[Document]:
+def _piles(table: Table) -> list[Pile]:
+    return [Pile(card=card, at=at) for at, card in table.items()]
+
+
+def _laid(table: Table, way: Placement) -> Laid:
+    return Laid(card=way.card, at=way.at, sum=table.sum_for(way), operands=operands(table, way))
+
+
+def _chain(table: Table, placements: Iterable[Placement]) -> Iterator[Laid]:
+    for placement in placements:
+        yield _laid(table, placement)
+        table = table.lay(placement)
+
+
+def _turns(table: Table, history: Iterable[PublicTurn]) -> Iterator[Turn]:
     for turn in history:
-        placements = [placement._asdict() for placement in turn.placements]
-        if turn.kind == "play":
-            placements = documents.turn(table, turn.placements, ())["placements"]
-        yield turn._asdict() | {"placements": placements}
+        covered = [Pile(card=card, at=at) for card, at in turn.placements]
+        placements = list(_chain(table, turn.placements)) if turn.kind == "play" else covered
+        yield Turn(seat=turn.seat, kind=turn.kind, size=turn.size, placements=placements)
         table = Table({**table, **{at: card for card, at in turn.placements}}, size=table.size)
+
+
+def _advice(moves: list[RatedMove], table: Table, hand: Sequence[int], drawn: int | None) -> Advice:
+    rated = documents.advice(moves[:_MOVES_ADVISED], drawn)["moves"]
+    return Advice(moves=[_with_sums(move, table) for move in rated], piles=_piles(table), hand=hand)
+
+
+def _with_sums(move: dict[str, Any], table: Table) -> Json:
+    chain = [Placement(each["card"], each["at"]) for each in move.get("play", ())]
+    return move | {"play": list(_chain(table, chain))} if chain else move

@@ -2,17 +2,13 @@
 
 import functools
 import secrets
-import threading
 from dataclasses import asdict, replace
-from typing import Annotated, Literal
-
-from fastapi import APIRouter
-from pydantic import Field
-from starlette.responses import Response
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 
 from pioche import documents
 from pioche.documents import Document
-from pioche.engine.freecell.board import Board, deal
+from pioche.engine.freecell.board import Board
+from pioche.engine.freecell.board import deal as dealt
 from pioche.engine.freecell.notation.move_writer import move_json
 from pioche.engine.freecell.rules import (
     GAMES,
@@ -29,78 +25,33 @@ from pioche.solvers.freecell.analysis import analyse
 from pioche.solvers.freecell.difficulty import pick_deal
 from pioche.solvers.freecell.hint import hint
 from pioche.solvers.freecell.result import Budget, Result
-from pioche.web.errors import notices
-from pioche.web.requests import Body, Saved, Visit, Visiting
+from pioche.web.context import Context, Id, Save
+
+if TYPE_CHECKING:
+    from threading import Event
 
 BUDGET = Budget(max_seconds=60, max_memory=512 * 2**20)  # Of each search.
 _MOVE_BUDGET = replace(BUDGET, max_seconds=5)  # Of each of a position's many moves.
 _SHORTENING_STATES = 100_000
 _RANDOM_DEALS = 1_000_000
-_KIND = "freecell"
 
-router = APIRouter()
-
-CardName = Annotated[str, Field(pattern="^[A2-9TJQK][CDHS]$")]
-PlaceName = Annotated[str, Field(pattern="^(foundation|(column|cell) [0-9]{1,2})$")]
-
-
-class RulesBody(Body):
-    game: str = Field(default="freecell", max_length=40)
-    cells: int | None = None
-    columns: int | None = None
-    series: str = Field(default="cells", max_length=40)
-    ranks: int | None = None
-
-    def made(self) -> Rules:
-        return Rules(**self.model_dump(exclude_none=True))
+CardName = Annotated[str, "[A2-9TJQK][CDHS]"]
+PlaceName = Annotated[str, "foundation|(column|cell) [0-9]{1,2}"]
+Word = Annotated[str, 40]
+NamedMove = TypedDict(
+    "NamedMove", {"cards": Annotated[list[CardName], 52], "from": PlaceName, "to": PlaceName}
+)
 
 
-class New(Body):
-    """A board's text, a deal's number, or neither for a deal at random."""
-
-    rules: RulesBody = RulesBody()
-    board: str | None = None
-    deal: str | None = Field(
-        default=None, pattern="^[0-9]{1,30}$"
-    )  # JavaScript's numbers are too short.
-    numbering: str = Field(default="microsoft", max_length=40)
+class NamedRules(TypedDict, total=False):
+    game: Word
+    cells: int | None
+    columns: int | None
+    series: Word
+    ranks: int | None
 
 
-class Pick(Body):
-    rules: RulesBody = RulesBody()
-    level: str = Field(max_length=40)
-
-
-class MoveBody(Body):
-    cards: list[CardName] = Field(min_length=1, max_length=52)
-    source: PlaceName = Field(alias="from")
-    to: PlaceName
-
-
-class Play(Saved):
-    move: MoveBody
-    automatic: bool = True
-
-
-class GoTo(Saved):
-    played: int
-
-
-class Pasted(Body):
-    rules: RulesBody = RulesBody()
-    text: str
-    layout: Literal["columns", "rows"] | None = None
-
-
-class Picked(Body):
-    rules: RulesBody = RulesBody()
-    columns: list[list[CardName]]
-    cells: list[CardName | None]
-    foundations: list[int]
-
-
-@router.get("/options")
-def options() -> Document:
+def options(context: Context) -> Document:
     return {
         "games": {name: asdict(Rules(name)) for name in GAMES},
         "cells": [0, MAX_CELLS],
@@ -109,101 +60,96 @@ def options() -> Document:
     }
 
 
-@router.get("/games")
-def games(visit: Visiting) -> list[Document]:
-    return visit.saves.games(_KIND)
+def new(
+    context: Context,
+    rules: NamedRules | None = None,
+    board: str | None = None,
+    deal: Annotated[str, "[0-9]{1,30}"] | None = None,  # JavaScript's numbers are too short.
+    numbering: Word = "microsoft",
+    key: Id | None = None,
+) -> Document:
+    """A board's text, a deal's number, or neither for a deal at random."""
+    if board is not None:
+        game = FreeCellGame(Board.parse(board, _rules(rules)))
+    else:
+        number = int(deal or secrets.randbelow(_RANDOM_DEALS) + 1)
+        game = FreeCellGame(dealt(number, _rules(rules), numbering=numbering), number, numbering)
+    return show(context, context.add(saved_game(game), _summary(game), key).id)
 
 
-@router.post("/new")
-def new(body: New, visit: Visiting) -> Document:
-    rules = body.rules.made()
-    if body.board is not None:
-        return _keep(visit, FreeCellGame(Board.parse(body.board, rules)))
-    number = int(body.deal or secrets.randbelow(_RANDOM_DEALS) + 1)
-    start = deal(number, rules, numbering=body.numbering)
-    return _keep(visit, FreeCellGame(start, number, body.numbering))
+def pick(context: Context, level: Word, rules: NamedRules | None = None) -> Document:
+    return {"deal": pick_deal(level, _rules(rules), stop=context.stop)}
 
 
-@router.post("/pick")
-def pick(body: Pick, visit: Visiting) -> Response:
-    rules = body.rules.made()
-    return visit.search(lambda stop: {"deal": pick_deal(body.level, rules, stop=stop)})
+def show(context: Context, id: Id) -> Document:
+    save = context.latest(id)
+    return _shown(save.id, game_from(save.state))
 
 
-@router.post("/show")
-def show(body: Saved, visit: Visiting) -> Document:
-    visit.saves.note_opened(body.id)
-    return _shown(body.id, _game(visit, body))
+def move(context: Context, id: Id, move: NamedMove, automatic: bool = True) -> Document:
+    save = context.load(id)
+    return _keep(context, save, game_from(save.state).play(move_from(move), automatic=automatic))
 
 
-@router.post("/move")
-def move(body: Play, visit: Visiting) -> Document:
-    made = move_from(body.move.model_dump(by_alias=True))
-    return _keep(visit, _game(visit, body).play(made, automatic=body.automatic), body.id)
+def go(context: Context, id: Id, played: int) -> Document:
+    save = context.load(id)
+    return _keep(context, save, game_from(save.state).go_to(played))
 
 
-@router.post("/go")
-def go(body: GoTo, visit: Visiting) -> Document:
-    return _keep(visit, _game(visit, body).go_to(body.played), body.id)
+def status(context: Context, id: Id) -> Document:
+    return {"verdict": _decide(context.stop, _game(context, id).board).verdict}
 
 
-@router.post("/status")
-def status(body: Saved, visit: Visiting) -> Response:
-    board = _game(visit, body).board
-    return visit.search(lambda stop: {"verdict": _decide(stop, board).verdict})
+def give_hint(context: Context, id: Id) -> Document:
+    game, decide = _game(context, id), functools.partial(_decide, context.stop)
+    found = hint(game.start, game.turns, functools.partial(_solve, context.stop), decide)
+    return documents.hint(found, game.deal)
 
 
-@router.post("/hint")
-def give_hint(body: Saved, visit: Visiting) -> Response:
-    game = _game(visit, body)
-
-    def work(stop: threading.Event) -> Document:
-        decide = functools.partial(_decide, stop)
-        found = hint(game.start, game.turns, functools.partial(_solve, stop), decide)
-        return documents.hint(found, game.deal)
-
-    return visit.search(work)
+def judge_moves(context: Context, id: Id) -> Document:
+    game = _game(context, id)
+    return documents.analysis(analyse(game.board, _MOVE_BUDGET, context.stop), game.deal)
 
 
-@router.post("/analyse")
-def judge_moves(body: Saved, visit: Visiting) -> Response:
-    game = _game(visit, body)
-    return visit.search(
-        lambda stop: documents.analysis(analyse(game.board, _MOVE_BUDGET, stop), game.deal)
-    )
+def solve(context: Context, id: Id) -> Document:
+    game = _game(context, id)
+    return documents.solve(_solve(context.stop, game.board), game.deal)
 
 
-@router.post("/solve")
-def solve(body: Saved, visit: Visiting) -> Response:
-    game = _game(visit, body)
-    return visit.search(lambda stop: documents.solve(_solve(stop, game.board), game.deal))
-
-
-@router.post("/read")
-def read(body: Pasted, visit: Visiting) -> Document:
-    with notices(visit.language) as inferred:
-        board = Board.parse(body.text, body.rules.made(), layout=body.layout)
+def read(
+    context: Context,
+    text: str,
+    rules: NamedRules | None = None,
+    layout: Literal["columns", "rows"] | None = None,
+) -> Document:
+    with context.notices() as inferred:
+        board = Board.parse(text, _rules(rules), layout=layout)
     return {**_position(board), "notices": inferred}
 
 
-@router.post("/write")
-def write(body: Picked) -> Document:
-    columns = tuple(tuple(map(Card, column)) for column in body.columns)
-    cells = tuple(None if card is None else Card(card) for card in body.cells)
-    return _position(Board(columns, cells, tuple(body.foundations), body.rules.made()))
+def write(
+    context: Context,
+    columns: list[list[CardName]],
+    cells: list[CardName | None],
+    foundations: list[int],
+    rules: NamedRules | None = None,
+) -> Document:
+    in_columns = tuple(tuple(map(Card, column)) for column in columns)
+    in_cells = tuple(None if card is None else Card(card) for card in cells)
+    return _position(Board(in_columns, in_cells, tuple(foundations), _rules(rules)))
 
 
-def warm_up() -> None:
+def warm_up(stop: "Event") -> None:
     """Load the kernels that find a win and those that prove a loss, before a move needs them."""
     for rules in Rules(), Rules(cells=0):
-        _solve(threading.Event(), deal(1, rules))
+        _solve(stop, dealt(1, rules))
 
 
-def _decide(stop: threading.Event, board: Board) -> Result:
+def _decide(stop: "Event", board: Board) -> Result:
     return solver.solve(board, "fast", BUDGET, stop)
 
 
-def _solve(stop: threading.Event, board: Board) -> Result:
+def _solve(stop: "Event", board: Board) -> Result:
     """A short solution. Shortening is limited by states, since it uses any time that it gets."""
     found = _decide(stop, board)
     if not found.moves:
@@ -213,12 +159,17 @@ def _solve(stop: threading.Event, board: Board) -> Result:
     return shorter if shorter.moves else found
 
 
-def _game(visit: Visit, body: Saved) -> FreeCellGame:
-    return game_from(visit.saves.state(_KIND, body.id))
+def _rules(named: NamedRules | None) -> Rules:
+    given: dict[str, Any] = {key: each for key, each in (named or {}).items() if each is not None}
+    return Rules(**given)
 
 
-def _keep(visit: Visit, game: FreeCellGame, after: str | None = None) -> Document:
-    return _shown(visit.saves.add(_KIND, saved_game(game), _summary(game), after), game)
+def _game(context: Context, id: str) -> FreeCellGame:
+    return game_from(context.load(id).state)
+
+
+def _keep(context: Context, save: Save, game: FreeCellGame) -> Document:
+    return _shown(context.change(save, saved_game(game), _summary(game)).id, game)
 
 
 def _summary(game: FreeCellGame) -> Document:

@@ -1,110 +1,155 @@
-"""The games on disk. Each move adds a save and changes none, so tabs cannot disturb each other:
-a tab holds the id of its own save, and two that start from the same one simply part ways.
-"""
+"""The server's `Store`: games in an SQLite file, which stay until their owner deletes them."""
 
 import json
-import secrets
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
-from pioche.documents import Document
-from pioche.engine.errors import PiocheError
+from pioche.engine.errors import Message, PiocheError
+from pioche.web.context import Save, game_named
+from pioche.web.djardin import key_after
 
-FORMAT = 1
-KEPT = 1000  # Of each sort of save: where a game was left, where a tab may still be, and others.
+FORMAT = 2
 
 _APPLICATION_ID = int.from_bytes(b"PioW")
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS saves (
-    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, time REAL NOT NULL,
-    followed INTEGER NOT NULL, opened INTEGER NOT NULL, summary TEXT NOT NULL, state TEXT NOT NULL
-);
-CREATE INDEX IF NOT EXISTS by_sort ON saves (followed, opened, number);
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-_SORTS = "followed = 0", "followed = 1 AND opened = 1", "followed = 1 AND opened = 0"
-
-
-class NoSuchSave(PiocheError):
-    pass
+_SCHEMA = """CREATE TABLE games (
+    kind TEXT NOT NULL, game TEXT NOT NULL, step INTEGER NOT NULL, time REAL NOT NULL,
+    summary TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (kind, game)
+)"""
+_INSERT = "INSERT OR IGNORE INTO games VALUES (?, ?, ?, ?, ?, ?)"
+_UPDATE = """UPDATE games SET step = :step, time = :time, summary = :summary, state = :state
+    WHERE kind = :kind AND game = :game AND step = :step - 1"""
+_NO_ROOM = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
 
 
 class Saves:
     def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
-        with self._explained():
+        self._path, self._lock, self._is_copy = path, threading.Lock(), False
+        with self._guarded():
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path, check_same_thread=False)
-            self._check_format()
-            self._database.execute("PRAGMA journal_mode = WAL")
-            self._database.execute("PRAGMA synchronous = NORMAL")  # No move waits for the disk.
-            self._database.executescript(_SCHEMA)
+            try:
+                self._database = self._opened()
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF not in _NO_ROOM:
+                    raise
+                self._database, self._is_copy = self._copy_in_memory(), True
 
-    def add(self, kind: str, state: Document, summary: Document, after: str | None = None) -> str:
-        """Keep a state, which follows the save `after`, and return its id."""
-        save = secrets.token_urlsafe(12)
-        row = save, kind, time.time(), json.dumps(summary), json.dumps(state)
-        with self._lock, self._explained(), self._database as database:
-            database.execute("INSERT INTO saves VALUES (NULL, ?, ?, ?, 0, 0, ?, ?)", row)
-            database.execute("UPDATE saves SET followed = 1 WHERE id = ?", [after])
-            for sort in _SORTS:
-                database.execute(
-                    f"DELETE FROM saves WHERE number IN (SELECT number FROM saves WHERE {sort} "
-                    "ORDER BY number DESC LIMIT -1 OFFSET ?)",
-                    [KEPT],
-                )
-        return save
+    def read(self, kind: str, game: str) -> Save | None:
+        saves = self._select("SELECT * FROM games WHERE kind = ? AND game = ?", kind, game)
+        return saves[0] if saves else None
 
-    def note_opened(self, save: str) -> None:
-        """Two tabs may now be on this save, so it must outlast the moves of either."""
-        with self._lock, self._explained(), self._database as database:
-            database.execute("UPDATE saves SET opened = 1 WHERE id = ?", [save])
+    def games(self, kind: str) -> list[Save]:
+        columns = "kind, game, step, time, summary, '{}'"
+        return self._select(f"SELECT {columns} FROM games WHERE kind = ? ORDER BY time DESC", kind)
 
-    def state(self, kind: str, save: str) -> Document:
-        for (state,) in self._rows("SELECT state FROM saves WHERE kind = ? AND id = ?", kind, save):
-            return json.loads(state)
-        raise NoSuchSave("This game is not among the saved ones.")
+    def write(self, save: Save) -> bool:
+        row = _row(save)
+        with self._writing() as database:
+            if save.step:
+                return database.execute(_UPDATE, row).rowcount == 1
+            return database.execute(_INSERT, [*row.values()]).rowcount == 1
 
-    def games(self, kind: str) -> list[Document]:
-        """Where each game was left, the latest first."""
-        rows = self._rows(
-            "SELECT id, time, summary FROM saves WHERE kind = ? AND followed = 0 "
-            "ORDER BY number DESC",
-            kind,
-        )
-        return [{"id": save, "time": when, **json.loads(summary)} for save, when, summary in rows]
+    def delete(self, kind: str, game: str) -> None:
+        with self._writing() as database:
+            database.execute("DELETE FROM games WHERE kind = ? AND game = ?", [kind, game])
 
     def close(self) -> None:
         with self._lock:
             self._database.close()
 
-    def _rows(self, query: str, *values: str) -> list[Any]:
-        with self._lock, self._explained():
-            return self._database.execute(query, values).fetchall()
+    def _select(self, query: str, *values: str) -> list[Save]:
+        with self._guarded():
+            rows = self._database.execute(query, values).fetchall()
+        return [Save._make([*row[:-2], *map(json.loads, row[-2:])]) for row in rows]
 
-    def _check_format(self) -> None:
-        owner, version, tables = self._database.execute(
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._guarded():
+            if self._is_copy:  # There may be room by now.
+                copy, self._database, self._is_copy = self._database, self._opened(), False
+                copy.close()
+            with self._database:
+                yield self._database
+
+    def _opened(self) -> sqlite3.Connection:
+        database = sqlite3.connect(self._path, check_same_thread=False)
+        try:
+            self._upgrade(database)
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA synchronous = NORMAL")  # No move waits for the disk.
+        except BaseException:
+            database.close()
+            raise
+        return database
+
+    def _copy_in_memory(self) -> sqlite3.Connection:
+        """For reading on a full disk, where SQLite cannot make the index that it shares."""
+        copy = sqlite3.connect(":memory:", check_same_thread=False)
+        with closing(sqlite3.connect(self._path)) as database:
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")
+            database.backup(copy)
+        self._upgrade(copy)
+        return copy
+
+    def _upgrade(self, database: sqlite3.Connection) -> None:
+        if self._format(database) == FORMAT:
+            return
+        with database:
+            database.execute("BEGIN IMMEDIATE")
+            if (version := self._format(database)) == FORMAT:  # Another server came first.
+                return
+            database.execute(_SCHEMA)
+            if version == 1:
+                rows = [[*_row(save).values()] for save in _games_of_format_1(database)]
+                database.executemany(_INSERT, rows)
+                database.execute("DROP TABLE saves")
+            database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            database.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def _format(self, database: sqlite3.Connection) -> int:
+        owner, version, tables = database.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) "
             "FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if tables and owner != _APPLICATION_ID:
-            raise PiocheError(f"{self._path} is a database, but not one of saved games.")
+            raise PiocheError(Message("not_saved_games", path=self._path))
         if version > FORMAT:
-            raise PiocheError(
-                f"{self._path} has format {version}, and this Pioche reads {FORMAT}: upgrade it."
-            )
+            raise PiocheError(Message("newer_saved_games", path=self._path, format=version))
+        return version
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _guarded(self) -> Iterator[None]:
         try:
-            yield
+            with self._lock:
+                yield
         except (sqlite3.Error, OSError) as error:
-            raise PiocheError(f"Cannot keep the games in {self._path}: {error}.") from None
+            raise PiocheError(Message("cannot_keep_games", path=self._path, cause=error)) from None
+
+
+def _row(save: Save) -> dict[str, object]:
+    return save._asdict() | {"summary": json.dumps(save.summary), "state": json.dumps(save.state)}
+
+
+def _games_of_format_1(database: sqlite3.Connection) -> Iterator[Save]:
+    """It kept a save for each move. Its games are the last saves of each line of play, and the
+    finished ones that an undo or a match's next game had hidden.
+    """
+    finished: set[str] = set()
+    next_games: dict[tuple[str, int], str] = {}  # Their names, by a match's seed and their number.
+    query = "SELECT kind, id, time, followed, summary, state FROM saves ORDER BY number"
+    for kind, game, time, followed, summary, text in database.execute(query).fetchall():
+        summary, state = json.loads(summary), json.loads(text)
+        if kind == "djardin":
+            summary |= {"over": not state.get("unfinished"), "winner": state["winner"]}
+        is_over = summary.get("won") or summary.get("over")
+        if (text in finished) if is_over else followed:
+            continue
+        if is_over:
+            finished.add(text)
+        if match := state.get("sitting"):
+            game = next_games.pop((match["seed"], match["game"]), game)
+            if is_over:
+                next_games[match["seed"], match["game"] + 1] = game_named(key_after(game))
+        yield Save(kind, game, 0, time, summary, state)

@@ -20,12 +20,9 @@ from click.testing import CliRunner
 from web_player import PATIENCE, Site
 
 from pioche.cli.main import main
-from pioche.engine.errors import PiocheError, Stopped
+from pioche.engine.errors import Stopped
 from pioche.solvers.freecell import solver
-from pioche.web import saves
-from pioche.web.compiling import is_compiling
-from pioche.web.guard import MAX_BODY
-from pioche.web.searches import MAX_SEARCHES
+from pioche.web.server import MAX_BODY, MAX_SEARCHES, compiler
 from scripts.speed import web as benchmark
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "web-games-1.sqlite"
@@ -76,7 +73,7 @@ def test_a_missing_extra_is_explained(monkeypatch):
     [
         (None, "file is not a database"),
         ("CREATE TABLE mine (x)", "not one of saved games"),
-        ("PRAGMA user_version = 2", "upgrade"),
+        ("PRAGMA user_version = 3", "upgrade"),
     ],
 )
 def test_another_file_is_refused_and_left_as_it_is(tmp_path, script, complaint):
@@ -118,7 +115,7 @@ def test_only_its_own_host_and_origin_are_served(site, headers, status):
 def test_bodies_are_limited_and_only_the_apps_files_are_served(site):
     assert site.http.post("api/freecell/read", json={"text": " " * MAX_BODY}).status_code == 413
     assert site.http.post("api/freecell/read", content=iter([b"{}"])).status_code == 411
-    for path in "%2e%2e/app.py", "app.py", "openapi.json", "docs":
+    for path in "%2e%2e/routes.py", "routes.py", "openapi.json", "docs":
         assert site.http.get(path).status_code == 404
     assert "default-src 'self'" in site.http.get("").headers["Content-Security-Policy"]
 
@@ -140,30 +137,6 @@ def test_a_request_cannot_name_a_file_or_a_bot(site, tmp_path):
     for level in f"{module}:Bot", f"exec=touch {mark}", f"champion:weights={board}", "cheater":
         assert "error" in site.ask("djardin/new", seats=[{}, {"level": level}])
     assert not mark.exists()
-
-
-def test_two_tabs_that_start_from_one_save_part_ways(site):
-    start = site.ask("freecell/new", deal="617")
-    first = site.ask("freecell/move", id=start["id"], move=TO_CELL)
-    second = site.ask("freecell/move", id=start["id"], move=TO_CELL | {"to": "cell 4"})
-    for game in start, first, second:
-        assert site.ask("freecell/show", id=game["id"]) == game
-    listed = site.http.get("api/freecell/games").json()
-    assert [game["id"] for game in listed] == [second["id"], first["id"]]
-
-
-def test_old_steps_make_room_but_games_stay_and_so_does_another_tabs_step(tmp_path, monkeypatch):
-    monkeypatch.setattr(saves, "KEPT", 3)
-    with closing(saves.Saves(tmp_path / "games")) as kept:
-        left, steps = kept.add("freecell", {"left": True}, {}), [None]
-        for step in range(10):
-            steps.append(kept.add("freecell", {"step": step}, {}, steps[-1]))
-            kept.note_opened(steps[1])
-        assert kept.state("freecell", steps[1]) == {"step": 0}
-        assert [game["id"] for game in kept.games("freecell")] == [steps[-1], left]
-        assert kept.state("freecell", steps[-4]) == {"step": 6}
-        with pytest.raises(PiocheError, match="not among the saved"):
-            kept.state("freecell", steps[-5])
 
 
 def test_games_saved_in_format_1_go_on(tmp_path):
@@ -227,7 +200,7 @@ def test_compiling_is_told_from_thinking(site, monkeypatch):
         states = (json.loads(line)["waiting"] for line in stream.iter_lines())
         assert "compiling" in states
         seen.set()
-        assert done.wait(PATIENCE) and not is_compiling()
+        assert done.wait(PATIENCE) and not compiler.depth
         assert "thinking" in states
 
 

@@ -302,7 +302,7 @@ wire({
       .ask("djardin/review", { id: game.id }, ({ turns }) => reviewed(game.seats, turns))
       .catch(report),
   "next-game": () =>
-    now(async () => show(await call("djardin/act", { id: game.id, action: "next" }))),
+    now(async () => show(await call("djardin/next", { id: game.id }))),
   "next-match": () => inTurn(() => askForMatch(inOrder(game.seats))),
   "curtain-button": () =>
     now(async () => show(await call("djardin/show", { id: game.id, reveal: true }))),
