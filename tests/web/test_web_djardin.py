@@ -143,7 +143,7 @@ def test_advice_for_a_real_table(visit, size):
     player.tap('#values [data-key="90"]').tap('#values [data-key="90"]')
     assert player.marked("#real-hand button") == ["0", "add"]  # The deck has one 90.
     player.page.fill("#other-hands input", "200")
-    assert "200 cards" in player.tap("#table-advise").toast()
+    assert "200 cards" in player.tap("#table-advise").notice()
 
 
 def test_at_a_real_table_the_card_that_was_drawn_is_given_its_pile(visit):

@@ -91,7 +91,7 @@ def test_the_solver_helps_from_a_lost_game_to_a_win(visit):
 def test_undo_redo_a_second_tap_and_a_refused_move(visit):
     player = visit("#freecell?deal=617", reduced_motion="no-preference")
     player.type("1", "2")
-    assert "J♦\ufe0e goes only on a card of the other colour" in player.toast()
+    assert "J♦\ufe0e goes only on a card of the other colour" in player.notice()
     player.page.mouse.dblclick(*player.point(card("JH")))
     assert player.settle().marked('.card[data-place="cell 1"]') == ["JH"]
     player.type("u")
@@ -156,7 +156,7 @@ def test_reloads_restarts_and_other_tabs_lose_nothing(visit, site):
     first = visit("#freecell?deal=617").type("1", "a")
     second = first.second_tab().type("2", "b", "3", "c")
     site.stop()
-    assert "your game is saved" in first.type("4", "d").toast()
+    assert "your game is saved" in first.type("4", "d").notice()
     site.start()
     first.type("4", "d")
     assert first.reload().marked(".card[data-place^=cell]") == ["4H", "JD"]

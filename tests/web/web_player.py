@@ -9,7 +9,13 @@ from pioche.web.saves import Saves
 from pioche.web.server import Server, listen
 
 SIZES = {"laptop": (1280, 720), "upright": (360, 640), "sideways": (667, 375)}
+NOTICE = "main:not([hidden]) .notice:not(:empty)"
 PATIENCE = 300  # Seconds. The first search may compile, on a busy machine.
+
+CENTRE = """element => {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return [left + width / 2, top + height / 2];
+}"""
 
 # Whatever is cut off, covers the window's edge or needs scrolling.
 OUT_OF_VIEW = """() => {
@@ -26,13 +32,6 @@ OUT_OF_VIEW = """() => {
   const scrolls = scrollWidth > innerWidth || scrollHeight > innerHeight ? ["page"] : [];
   return [...scrolls, ...shown.filter(isOut).map((each) => each.outerHTML.slice(0, 80))];
 }"""
-
-# A toast goes away by itself, perhaps before a busy machine lets the test look.
-KEEP_TOASTS = """addEventListener("DOMContentLoaded", () => {
-  const toast = document.getElementById("toast");
-  const keep = () => { window.lastToast = toast.textContent || window.lastToast; };
-  if (toast) new MutationObserver(keep).observe(toast, { childList: true });
-})"""
 
 
 class Site:
@@ -83,7 +82,6 @@ class Player:
             reduced_motion=reduced_motion,
         )
         context.set_default_timeout(1000 * PATIENCE)
-        context.add_init_script(KEEP_TOASTS)
         return Player(context.new_page(), site, [])
 
     def second_tab(self, fragment=""):
@@ -105,6 +103,7 @@ class Player:
         return self.until("body:not([data-busy])")
 
     def click(self, selector):
+        self.page.mouse.move(0, 0)  # Or it could pass for the second half of a double click.
         self.page.click(selector)
         return self.settle()
 
@@ -116,8 +115,8 @@ class Player:
     def text(self, selector):
         return self.page.text_content(selector)
 
-    def toast(self):
-        return self.page.wait_for_function("() => window.lastToast").json_value()
+    def notice(self):
+        return self.until(NOTICE).text(NOTICE)
 
     def point(self, selector):
         """Near the top of an element, which is the part of a covered card that shows."""
@@ -132,6 +131,16 @@ class Player:
     def tap(self, selector):
         self.page.touchscreen.tap(*self.point(selector))
         return self.settle()
+
+    def double_tap(self, selector):
+        """The second tap falls on whatever the first one has put there."""
+        point = self.page.locator(selector).evaluate(CENTRE)
+        has_touch = self.page.evaluate("navigator.maxTouchPoints")
+        self.page.mouse.move(0, 0)
+        for _ in range(2):
+            (self.page.touchscreen.tap if has_touch else self.page.mouse.click)(*point)
+            self.settle()
+        return self
 
     def drag(self, source, target):
         mouse = self.page.mouse

@@ -1,85 +1,82 @@
-// Talking to the server, which holds the rules and the games.
+// Asking the engine, which holds the rules and the games. All traffic goes through `exchange`.
 
 import { pause } from "./dom.js";
-import { language, t } from "./language.js";
+import { language, t } from "./words.js";
 
 const RETRY_MS = 500;
 
+/**
+ * @typedef {import("./freecell/cards.js").Replies & import("./djardin/moves.js").Replies} Replies
+ * @typedef {"thinking" | "compiling"} Waiting
+ */
+
 /** A request that failed. Its message is fit to show. */
 export class Refusal extends Error {
-  /**
-   * @param {{error: string, lines?: number[]}} document
-   * @param {number} status 0 if the server did not answer.
-   */
-  constructor({ error, lines = [] }, status = 400) {
+  /** @param {{error: string, code?: string, lines?: number[], status?: number}} document */
+  constructor({ error, code = "", lines = [], status = 0 }) {
     super(error);
+    this.code = code;
     this.lines = lines;
     this.status = status;
   }
 }
 
-const unreachable = () => new Refusal({ error: t.unreachable }, 0);
-
 /**
- * @param {string} path
+ * The transport: one request, and the messages that answer it.
+ * @param {string} route
  * @param {object} [body]
  * @param {AbortSignal} [signal]
+ * @returns {AsyncGenerator<any>}
  */
-async function send(path, body, signal) {
-  const headers = { "Content-Type": "application/json", "Accept-Language": language };
-  const request = { method: body ? "POST" : "GET", body: JSON.stringify(body), headers, signal };
-  const response = await fetch(`api/${path}`, request).catch(() => {
+async function* exchange(route, body = {}, signal = undefined) {
+  const lost = () => {
     signal?.throwIfAborted();
-    throw unreachable();
-  });
-  if (response.ok) return response;
-  throw new Refusal(await response.json().catch(() => ({ error: t.failed })), response.status);
-}
-
-/**
- * @param {string} path
- * @param {object} [body]
- * @returns {Promise<any>}
- */
-export const call = async (path, body) => (await send(path, body)).json();
-
-/**
- * Work that may take long. Aborting `signal` ends it on the server too, and this then throws,
- * so that no answer is ever used for another position than its own.
- * @param {string} path
- * @param {object} body
- * @param {AbortSignal} signal
- * @param {(state: "thinking" | "compiling") => void} onWaiting
- * @returns {Promise<any>}
- */
-export async function search(path, body, signal, onWaiting) {
-  for (;;) {
-    for await (const message of lines(await send(path, body, signal), signal)) {
-      signal.throwIfAborted();
-      if (message.error) throw new Refusal(message);
-      if (message.result) return message.result;
-      onWaiting(message.waiting);
-    }
-    await pause(RETRY_MS); // The server has all the searches that it allows.
+    throw new Refusal({ error: t("app_unreachable"), code: "app_unreachable" });
+  };
+  const headers = { "Content-Type": "application/json", "Accept-Language": language() };
+  const request = { method: "POST", body: JSON.stringify(body), headers, signal };
+  const response = await fetch(`api/${route}`, request).catch(lost);
+  if (!response.ok || !response.body) {
+    const refusal = await response.json().catch(() => ({ error: t("app_failed") }));
+    throw new Refusal(refusal);
+  }
+  if (!signal) return yield { result: await response.json().catch(lost) };
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = ""; ; ) {
+    const { value, done } = await reader.read().catch(lost);
+    if (done) return;
+    const lines = (rest + value).split("\n");
+    rest = lines.pop() ?? "";
+    yield* lines.map((line) => JSON.parse(line));
   }
 }
 
 /**
- * @param {Response} response
- * @param {AbortSignal} signal
+ * @template {keyof Replies} Route
+ * @param {Route} route
+ * @param {object} [body]
  */
-async function* lines(response, signal) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  while (reader) {
-    const { value, done } = await reader.read().catch(() => {
-      signal.throwIfAborted();
-      throw unreachable();
-    });
-    if (done) return;
-    const whole = (rest + value).split("\n");
-    rest = whole.pop() ?? "";
-    yield* whole.map((line) => JSON.parse(line));
+export const call = (route, body) => search(route, body);
+
+/**
+ * Work that may take long. Aborting `signal` ends it in the engine too, and this then throws,
+ * so that no answer is ever used for another position than its own.
+ * @template {keyof Replies} Route
+ * @param {Route} route
+ * @param {object} [body]
+ * @param {AbortSignal} [signal]
+ * @param {(state: Waiting) => void} [onWaiting]
+ * @returns {Promise<Replies[Route]>}
+ */
+export async function search(route, body, signal, onWaiting) {
+  for (;;) {
+    for await (const message of exchange(route, body, signal)) {
+      signal?.throwIfAborted();
+      if (message.error) throw new Refusal(message);
+      if ("result" in message) return message.result;
+      onWaiting?.(message.waiting);
+    }
+    await pause(RETRY_MS); // The engine has all the searches that it allows.
   }
 }
 

@@ -1,4 +1,5 @@
-// Making and finding elements. Text only ever goes in as text, never as markup.
+// Making and finding elements, and what the browser remembers.
+// Text only ever goes in as text, never as markup.
 
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -74,7 +75,25 @@ export const byId = (id) => find(id, HTMLElement);
  * @param {() => unknown} action
  */
 export function onPress(element, action) {
-  element.addEventListener("click", () => element.ariaDisabled === "true" || action());
+  const run = element.closest("[data-repeats]") ? action : oneAtATime(action);
+  element.addEventListener("click", () => element.ariaDisabled === "true" || run());
+}
+
+/**
+ * A function that does nothing while the promise of its last call is pending.
+ * @param {() => unknown} action
+ */
+export function oneAtATime(action) {
+  let isRunning = false;
+  return async () => {
+    if (isRunning) return;
+    isRunning = true;
+    try {
+      await action();
+    } finally {
+      isRunning = false;
+    }
+  };
 }
 
 /** @param {Record<string, () => unknown>} actions By the id of a button. */
@@ -165,3 +184,32 @@ export const pause = (milliseconds) => new Promise((done) => setTimeout(done, mi
 
 /** @param {number} count */
 export const upTo = (count) => [...Array(count).keys()];
+
+/**
+ * This tab's own value or, in a new tab, the last one that any tab kept.
+ * @template T
+ * @param {string} key
+ * @param {T} otherwise
+ * @returns {T}
+ */
+export function recall(key, otherwise) {
+  try {
+    return JSON.parse(sessionStorage.getItem(key) ?? localStorage.getItem(key) ?? "") ?? otherwise;
+  } catch {
+    return otherwise;
+  }
+}
+
+/**
+ * @param {string} key
+ * @param {unknown} value
+ */
+export function remember(key, value) {
+  try {
+    for (const storage of [sessionStorage, localStorage]) {
+      storage.setItem(key, JSON.stringify(value));
+    }
+  } catch {
+    // Storage may be switched off. The games are on the server all the same.
+  }
+}

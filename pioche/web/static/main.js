@@ -1,57 +1,51 @@
 // The screens, and the address that chooses among them: #freecell, #position, #djardin, #table.
 
-import { closeDialog, isDialogOpen } from "./dialogs.js";
-import * as djardin from "./djardin/play.js";
-import * as table from "./djardin/real.js";
 import { byId, set, wire } from "./dom.js";
-import { inTurn } from "./feedback.js";
-import * as position from "./freecell/editor.js";
-import * as freecell from "./freecell/play.js";
-import { switchLanguage, translatePage } from "./language.js";
+import { closeDialog, completeMarkup, ignoreSecondTaps, inTurn, isDialogOpen } from "./shell.js";
+import { preferredLanguage, switchLanguage, translatePage } from "./words.js";
 
-/**
- * @typedef {object} Screen
- * @property {(link: URLSearchParams) => unknown} enter
- * @property {() => void} [leave] Ends the screen's searches.
- * @property {(event: KeyboardEvent) => boolean} [press] Whether the key was one of its shortcuts.
- */
+const shownName = () =>
+  document.querySelector("main:not([hidden])")?.id.replace("-screen", "") ?? "";
 
-/** @type {Map<string, Screen>} */
-const SCREENS = new Map(Object.entries({ freecell, position, djardin, table }));
-
-/** @type {Screen | undefined} */
-let current;
-
-async function route() {
-  const [wanted, query] = location.hash.slice(1).split("?");
-  const name = SCREENS.has(wanted) ? wanted : "freecell";
-  // A link starts its game once: a reload then goes on with that game.
-  history.replaceState(null, "", `#${name}`);
-  current?.leave?.();
+/** @param {Map<string, import("./shell.js").Screen>} screens */
+async function route(screens) {
+  const [wanted, ...query] = location.hash.slice(1).split("?");
+  const name = screens.has(wanted) ? wanted : "freecell";
+  screens.get(shownName())?.leave?.();
   closeDialog();
-  current = SCREENS.get(name);
-  for (const each of SCREENS.keys()) byId(`${each}-screen`).hidden = each !== name;
+  for (const each of screens.keys()) byId(`${each}-screen`).hidden = each !== name;
   for (const tab of document.querySelectorAll("nav a")) {
     set(tab, { "aria-current": tab.getAttribute("href") === `#${name}` && "page" });
   }
-  await current?.enter(new URLSearchParams(query));
+  const link = location.hash;
+  await screens.get(name)?.enter(new URLSearchParams(query.join("?")));
+  // A link starts its game once: a reload then goes on with that game.
+  if (location.hash === link) history.replaceState(null, "", `#${name}`);
 }
 
 async function start() {
-  await translatePage();
-  await route();
+  const djardinMarkup = await (await fetch("djardin/djardin.html")).text();
+  byId("position-screen").insertAdjacentHTML("afterend", djardinMarkup);
+  completeMarkup();
+  await translatePage(preferredLanguage());
+  /** @type {Map<string, import("./shell.js").Screen>} */
+  const screens = new Map(
+    Object.entries({
+      freecell: (await import("./freecell/play.js")).default(),
+      position: (await import("./freecell/editor.js")).default(),
+      djardin: (await import("./djardin/play.js")).default(),
+      table: (await import("./djardin/real.js")).default(),
+    }),
+  );
+  wire({ language: () => inTurn(() => switchLanguage().then(() => route(screens))) });
+  addEventListener("hashchange", () => inTurn(() => route(screens)));
+  addEventListener("keydown", (event) => {
+    const isTyping = event.target instanceof HTMLInputElement && event.target.type === "number";
+    if (event.defaultPrevented || event.altKey || isTyping || isDialogOpen()) return;
+    if (screens.get(shownName())?.press?.(event)) event.preventDefault();
+  });
+  await route(screens);
 }
 
-wire({
-  language: () => {
-    switchLanguage();
-    inTurn(start);
-  },
-});
-addEventListener("hashchange", () => inTurn(route));
-addEventListener("keydown", (event) => {
-  const isTyping = event.target instanceof HTMLInputElement && event.target.type === "number";
-  if (event.defaultPrevented || event.altKey || isTyping || isDialogOpen()) return;
-  if (current?.press?.(event)) event.preventDefault();
-});
+ignoreSecondTaps();
 inTurn(start);

@@ -2,8 +2,8 @@
 
 import { Latest, search } from "../api.js";
 import { arrowKeys, button, make, refill } from "../dom.js";
-import { showStatus } from "../feedback.js";
-import { percent, t } from "../language.js";
+import { showStatus } from "../shell.js";
+import { percent, t } from "../words.js";
 import { moveWords, placementsOf, spokenMove } from "./moves.js";
 
 /**
@@ -41,14 +41,14 @@ export class Advice {
   }
 
   /**
-   * @param {string} path
+   * @param {`djardin/${string}`} path
    * @param {object} body
    * @param {(answer: any) => Entry[]} entriesOf
    */
   async ask(path, body, entriesOf = rankedMoves) {
     const signal = this.#asking.start();
     const waiting = (/** @type {"thinking" | "compiling"} */ state) =>
-      showStatus(this.#statusId, state, t.status[state][0], t.status[state][1]);
+      showStatus(this.#statusId, state, t(`app_status_${state}`), t(`app_detail_${state}`));
     try {
       waiting("thinking");
       this.#entries = entriesOf(await search(path, body, signal, waiting));
@@ -119,6 +119,6 @@ const rankedMoves = ({ moves, piles, hand }) =>
     move,
     chance: move.chance,
     words: moveWords(move),
-    status: [t.chance(percent(move.chance)), moveWords(move)],
+    status: [t("dj_chance", { percent: percent(move.chance) }), moveWords(move)],
     position: piles && { piles, hand },
   }));

@@ -1,7 +1,7 @@
 // Djardin's cards and moves as the server gives them, and in words.
 
 import { picture } from "../dom.js";
-import { t } from "../language.js";
+import { t } from "../words.js";
 
 /**
  * @typedef {[number, number]} Place A row and a column.
@@ -33,6 +33,7 @@ import { t } from "../language.js";
  * @property {number | null} winner
  * @property {number} points
  * @typedef {Summary & Sight} Game
+ * @typedef {Record<`djardin/${string}`, any>} Replies By route.
  */
 
 /** @param {number} card */
@@ -42,7 +43,7 @@ export const tile = (card) => picture(`pioche-tile${card}`, "-0.5 -0.5 55 55");
 export const inOrder = (seats) => seats.toSorted((a, b) => a.order - b.order);
 
 /** @param {string} level */
-export const levelName = (level) => new Map(Object.entries(t.levels)).get(level) ?? level;
+export const levelName = (level) => t(`dj_level_${level}`);
 
 /**
  * @param {Player[]} seats
@@ -52,7 +53,11 @@ export function nameOf(seats, seat) {
   const { name, level } = seats[seat];
   const alike = inOrder(seats).filter((other) => other.level === level);
   const number = alike.length > 1 ? ` ${alike.indexOf(seats[seat]) + 1}` : "";
-  return name || (level ? t.bot(levelName(level)) : number ? t.player : t.you) + number;
+  return (
+    name ||
+    (level ? t("dj_bot", { level: levelName(level) }) : number ? t("dj_player") : t("dj_you")) +
+      number
+  );
 }
 
 /** @param {Placement} placement */
@@ -64,9 +69,9 @@ export const placementsOf = ({ play, replace }) =>
 
 /** @param {Move} move */
 export function moveWords({ play, exchange, replace }) {
-  if (play) return t.lay(play.map(({ card }) => card).join(", "));
-  if (exchange) return t.exchange(exchange.join(", "));
-  return typeof replace === "object" ? t.coverHere(replace.card) : t.page.replace;
+  if (play) return t("dj_lay", { cards: play.map(({ card }) => card).join(", ") });
+  if (exchange) return t("dj_exchange_named", { cards: exchange.join(", ") });
+  return typeof replace === "object" ? t("dj_cover_here", { card: replace.card }) : t("dj_replace");
 }
 
 /**
@@ -74,7 +79,12 @@ export function moveWords({ play, exchange, replace }) {
  * @param {Move} move
  */
 export function spokenMove(move) {
-  const where = placementsOf(move).map((each) => t.labelled(t.place(...each.at), withSum(each)));
+  const where = placementsOf(move).map((each) =>
+    t("app_labelled", {
+      name: t("dj_place", { row: each.at[0], column: each.at[1] }),
+      words: withSum(each),
+    }),
+  );
   return [moveWords(move), ...where].join(". ");
 }
 
@@ -84,7 +94,10 @@ export function spokenMove(move) {
  */
 export function turnWords(seats, { seat, kind, size, placements }) {
   const [who, cards] = [nameOf(seats, seat), placements.map(withSum).join(", ")];
-  if (kind === "play") return t.laid(who, cards);
-  if (kind === "exchange") return t.exchanged(who, size);
-  return kind === "replace" ? t.replaced(who, cards) : t.passed(who);
+  if (kind === "play") return t(who === t("dj_you") ? "dj_laid_you" : "dj_laid", { who, cards });
+  if (kind === "exchange")
+    return t(who === t("dj_you") ? "dj_exchanged_you" : "dj_exchanged", { who, count: size });
+  return kind === "replace"
+    ? t(who === t("dj_you") ? "dj_replaced_you" : "dj_replaced", { who, card: cards })
+    : t(who === t("dj_you") ? "dj_passed_you" : "dj_passed", { who });
 }

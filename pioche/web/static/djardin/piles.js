@@ -1,7 +1,7 @@
 // The table: a grid of piles that grows as they spread, and the places that may be chosen on it.
 
 import { arrowKeys, button, make, refill, upTo } from "../dom.js";
-import { t } from "../language.js";
+import { t } from "../words.js";
 import { tile } from "./moves.js";
 
 const SMALLEST = 24; // Pixels of a place. A table that needs less scrolls.
@@ -76,7 +76,10 @@ export class Piles {
    */
   #newSpot({ at, choose, way, isChosen }, piles) {
     const under = piles.find((pile) => isAt(pile, at));
-    const there = t.labelled(t.place(...at), under ? String(under.card) : t.empty);
+    const there = t("app_labelled", {
+      name: t("dj_place", { row: at[0], column: at[1] }),
+      words: under ? String(under.card) : t("app_empty"),
+    });
     const attributes = {
       class: `spot${way ? " way" : ""}${under ? " covering" : ""}${isChosen === undefined ? "" : " quiet"}`,
       "aria-label": way ? `${way.card} = ${way.sum}. ${there}` : there,
@@ -126,7 +129,10 @@ export function around(piles) {
  * @param {Placement[]} fresh
  */
 function newPile({ card, at }, recent, fresh) {
-  const label = t.labelled(t.place(...at), String(card));
+  const label = t("app_labelled", {
+    name: t("dj_place", { row: at[0], column: at[1] }),
+    words: String(card),
+  });
   const pile = make("div", { class: "pile", role: "img", "aria-label": label }, tile(card));
   const order = fresh.findLastIndex((each) => isAt(each, at));
   pile.classList.toggle(

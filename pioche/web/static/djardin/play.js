@@ -1,8 +1,6 @@
 // The Djardin screen: people take their turns card by card, and bots are asked for theirs.
 
 import { call, Latest, search } from "../api.js";
-import { celebrate } from "../confetti.js";
-import { lastGame, openDialog } from "../dialogs.js";
 import {
   arrowKeys,
   button,
@@ -12,13 +10,13 @@ import {
   pause,
   prefersCalm,
   refill,
+  remember,
   reveal,
   upTo,
   wire,
 } from "../dom.js";
-import { announce, inTurn, report, showStatus } from "../feedback.js";
-import { t } from "../language.js";
-import { remember } from "../memory.js";
+import { announce, celebrate, inTurn, lastGame, openDialog, report, showStatus } from "../shell.js";
+import { t } from "../words.js";
 import { Advice } from "./advice.js";
 import { inOrder, nameOf, tile, turnWords } from "./moves.js";
 import { ARRIVAL_MS, Piles } from "./piles.js";
@@ -96,7 +94,7 @@ function advance(next) {
 async function letBotMove(signal, arrival) {
   const waiting = (/** @type {"thinking" | "compiling"} */ state) =>
     state === "compiling" &&
-    showStatus("turn-status", state, t.status[state][0], t.status[state][1]);
+    showStatus("turn-status", state, t(`app_status_${state}`), t(`app_detail_${state}`));
   while (!signal.aborted) {
     try {
       const asked = search("djardin/bot", { id: game.id }, signal, waiting);
@@ -143,7 +141,10 @@ function draw(fresh = []) {
   byId("result").textContent = headline;
   reveal({ result: game.over && !advice.chosen });
   reveal({ curtain: !game.over && !game.hand && !game.seats[game.seat].level });
-  byId("curtain-button").textContent = t.labelled(nameOf(game.seats, game.seat), t.showMyCards);
+  byId("curtain-button").textContent = t("app_labelled", {
+    name: nameOf(game.seats, game.seat),
+    words: t("dj_show_my_cards"),
+  });
   if (focused && focused !== document.body && !isUsable(document.activeElement)) refocus();
 }
 
@@ -181,7 +182,9 @@ function drawHand(hand) {
     const attributes = {
       class: `${advised.includes(index) ? "advised" : ""} ${isIdle ? "idle" : ""}`,
       "data-key": index,
-      "aria-label": isMyTurn() ? t.labelled(String(card), t.places(ways)) : card,
+      "aria-label": isMyTurn()
+        ? t("app_labelled", { name: String(card), words: t("dj_places", { count: ways }) })
+        : card,
       "aria-pressed": String(chosen.includes(index)),
     };
     return button(() => now(() => chooseCard(index)), attributes, tile(card));
@@ -241,22 +244,36 @@ function status() {
   const last = game.turns.at(-1);
   const news = last ? turnWords(seats, last) : "";
   if (game.over) {
-    if (winner === null) return ["undecided", t.drawnGame, news];
-    const wins = game.target && game.finished ? t.winsMatch : t.wins;
-    return ["won", wins(nameOf(seats, winner)), t.scores(game.points)];
+    if (winner === null) return ["undecided", t("dj_drawn_game"), news];
+    const who = nameOf(seats, winner);
+    const words =
+      game.target && game.finished
+        ? t(who === t("dj_you") ? "dj_wins_match_you" : "dj_wins_match", { who })
+        : t(who === t("dj_you") ? "dj_wins_you" : "dj_wins", { who });
+    return ["won", words, t("dj_scores", { count: game.points })];
   }
-  const toPlay = t.turnOf(nameOf(seats, game.seat));
+  const toPlay = t("dj_turn_of", { who: nameOf(seats, game.seat) });
   if (seats[game.seat].level) return ["waiting", toPlay, news];
-  if (!isMyTurn()) return ["open", toPlay, t.othersLookAway];
-  if (game.drawn !== null) return ["open", t.youDrew(game.drawn), t.chooseAPile];
-  if (isExchanging) return ["open", t.chooseDiscards, t.willDraw(chosen.length)];
+  if (!isMyTurn()) return ["open", toPlay, t("dj_others_look_away")];
+  if (game.drawn !== null)
+    return ["open", t("dj_you_drew", { card: game.drawn }), t("dj_choose_a_pile")];
+  if (isExchanging)
+    return ["open", t("dj_choose_discards"), t("dj_will_draw", { count: chosen.length })];
   if (chosen.length) {
     const ways = waysOf(chosen[0]);
     const sums = [...new Set(ways.map(({ sum }) => sum))].join(", ");
-    return ["open", t.placesFor(game.hand?.[chosen[0]] ?? 0, t.places(ways.length)), sums];
+    return [
+      "open",
+      t("dj_places_for", {
+        card: game.hand?.[chosen[0]] ?? 0,
+        places: t("dj_places", { count: ways.length }),
+      }),
+      sums,
+    ];
   }
-  if (game.laid.length) return ["open", t.cardsLaid(game.laid.length), t.goOnOrStop];
-  return ["open", t.yourTurn, news || t.chooseACard];
+  if (game.laid.length)
+    return ["open", t("dj_cards_laid", { count: game.laid.length }), t("dj_go_on_or_stop")];
+  return ["open", t("dj_your_turn"), news || t("dj_choose_a_card")];
 }
 
 function neverMind() {
@@ -309,3 +326,5 @@ wire({
   "new-match": () => inTurn(() => askForMatch(inOrder(game.seats))),
   "djardin-rules": () => openDialog("rules"),
 });
+
+export default () => ({ enter, leave, press });

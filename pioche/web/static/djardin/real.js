@@ -1,9 +1,21 @@
 // "My table": the player copies a real table and hand, and gets advice with odds.
 
-import { arrowKeys, button, byId, enable, make, refill, reveal, set, upTo, wire } from "../dom.js";
-import { report, showStatus } from "../feedback.js";
-import { t } from "../language.js";
-import { recall, remember } from "../memory.js";
+import {
+  arrowKeys,
+  button,
+  byId,
+  enable,
+  make,
+  recall,
+  refill,
+  remember,
+  reveal,
+  set,
+  upTo,
+  wire,
+} from "../dom.js";
+import { report, showStatus } from "../shell.js";
+import { t } from "../words.js";
 import { Advice } from "./advice.js";
 import { tile } from "./moves.js";
 import { around, isAt, Piles } from "./piles.js";
@@ -38,7 +50,7 @@ const advice = new Advice(byId("table-advice"), "table-status", draw);
 export async function enter() {
   const options = await djardinOptions();
   deck = options.deck;
-  document.title = `${t.page.tableTitle} · Pioche`;
+  document.title = `${t("dj_table_title")} · Pioche`;
   const picks = [...new Set(deck)].map((card) =>
     button(() => (isDrawing ? askForAdvice(card) : put(card)), { "data-key": card }, String(card)),
   );
@@ -55,7 +67,10 @@ export function leave() {
 /** @param {number} index */
 function opponentField(index) {
   const field = make("input", { type: "number", min: 1, placeholder: "–" });
-  set(field, { value: table.opponents[index], "aria-label": t.opponent(index + 1) });
+  set(field, {
+    value: table.opponents[index],
+    "aria-label": t("dj_opponent", { number: index + 1 }),
+  });
   field.addEventListener("input", () => {
     table.opponents[index] = field.value;
     changed();
@@ -104,20 +119,30 @@ function draw() {
       choosePlace(null);
     };
     const attributes = { class: advised.includes(index) && "advised", "data-key": index };
-    return button(remove, { ...attributes, "aria-label": t.removeCard(card) }, tile(card));
+    return button(
+      remove,
+      { ...attributes, "aria-label": t("dj_remove_card", { card }) },
+      tile(card),
+    );
   });
   const add = {
     class: "add",
     "data-key": "add",
     "aria-pressed": `${!place && !isDrawing}`,
-    "aria-label": t.addToHand,
+    "aria-label": t("dj_add_to_hand"),
   };
   byId("real-hand").style.setProperty("--count", String(Math.max(8, cards.length + 1)));
   refill(byId("real-hand"), [...cards, button(() => choosePlace(null), add, "+")]);
 
   if (advice.chosen) showStatus("table-status", "solved", ...advice.chosen.status);
-  else if (isDrawing) showStatus("table-status", "open", t.pickDrawn);
-  else showStatus("table-status", "open", place ? t.pickForPlace : t.pickForHand, t.pickGuide);
+  else if (isDrawing) showStatus("table-status", "open", t("dj_pick_drawn"));
+  else
+    showStatus(
+      "table-status",
+      "open",
+      place ? t("dj_pick_for_place") : t("dj_pick_for_hand"),
+      t("dj_pick_guide"),
+    );
   dimSpentValues();
   const isEditing = !advice.chosen;
   reveal({
@@ -186,3 +211,5 @@ wire({
     choosePlace(firstGap());
   },
 });
+
+export default () => ({ enter, leave });

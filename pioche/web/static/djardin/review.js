@@ -1,6 +1,6 @@
 // The review of a game: for each of a person's turns, the odds, the best move and the cost.
 
-import { percent, t } from "../language.js";
+import { percent, t } from "../words.js";
 import { moveWords, nameOf, placementsOf } from "./moves.js";
 
 const NOTICEABLE = 0.005; // Less would be shown as 0%.
@@ -35,11 +35,14 @@ export function reviewed(seats, turns) {
     return {
       move: isBest ? played : better,
       chance,
-      words: isShared ? t.labelled(nameOf(seats, seat), words) : words,
+      words: isShared ? t("app_labelled", { name: nameOf(seats, seat), words }) : words,
       cost: isBest ? "" : `−${percent(loss)}`,
       status: isBest
-        ? [t.wellPlayed(turn), moveWords(played)]
-        : [t.turnCost(turn, percent(loss)), t.better(moveWords(better))],
+        ? [t("dj_well_played", { turn }), moveWords(played)]
+        : [
+            t("dj_turn_cost", { turn, percent: percent(loss) }),
+            t("dj_better", { move: moveWords(better) }),
+          ],
       position: { piles, hand },
     };
   });

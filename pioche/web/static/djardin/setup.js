@@ -1,10 +1,9 @@
 // The dialog that seats people and bots for a game or a match.
 
 import { call } from "../api.js";
-import { choice, chooseSavedGame, onSubmit, openDialog } from "../dialogs.js";
 import { byId, make, upTo, wire } from "../dom.js";
-import { inTurn } from "../feedback.js";
-import { t } from "../language.js";
+import { choice, chooseSavedGame, inTurn, onSubmit, openDialog } from "../shell.js";
+import { t } from "../words.js";
 import { levelName, nameOf } from "./moves.js";
 
 const PERSON = "person";
@@ -27,13 +26,13 @@ export async function askForMatch(players) {
   const { levels, seats, longest_name } = await djardinOptions();
   const rows = upTo(seats).map((seat) => {
     /** @type {[string, string][]} */
-    const kinds = levels.map((level) => [level, t.bot(levelName(level))]);
-    kinds.unshift([PERSON, t.person]);
-    if (seat >= 2) kinds.unshift(["", t.nobody]);
+    const kinds = levels.map((level) => [level, t("dj_bot", { level: levelName(level) })]);
+    kinds.unshift([PERSON, t("dj_person")]);
+    if (seat >= 2) kinds.unshift(["", t("dj_nobody")]);
     const chosen = seat < players.length ? (players[seat].level ?? PERSON) : "";
-    const kind = choice(`kind${seat}`, t.seat(seat + 1), kinds, chosen);
+    const kind = choice(`kind${seat}`, t("dj_seat", { number: seat + 1 }), kinds, chosen);
     const field = { name: `name${seat}`, maxlength: longest_name, value: players[seat]?.name };
-    const name = make("label", {}, make("span", {}, t.name), make("input", field));
+    const name = make("label", {}, make("span", {}, t("dj_name")), make("input", field));
     const showName = () => {
       name.hidden = kind.querySelector("select")?.value !== PERSON;
     };
@@ -48,7 +47,7 @@ export async function askForMatch(players) {
 /** @param {import("./moves.js").Summary} summary */
 function describe({ seats, target, turn, finished }) {
   const names = seats.map(({ score }, seat) => nameOf(seats, seat) + (target ? ` (${score})` : ""));
-  return `${names.join(", ")} · ${finished ? t.finished : t.turn(turn)}`;
+  return `${names.join(", ")} · ${finished ? t("dj_finished") : t("dj_turn", { number: turn })}`;
 }
 
 /** @param {(game: Game) => void} open */

@@ -1,7 +1,7 @@
 // The table: cards that slide to their places, over a button for each place.
 
 import { arrowKeys, make, picture, prefersCalm, set, upTo } from "../dom.js";
-import { t } from "../language.js";
+import { t } from "../words.js";
 import { cardsAt, FOUNDATION, face, placeName, splitPlace, spokenCard } from "./cards.js";
 import { layOut } from "./layout.js";
 
@@ -126,8 +126,8 @@ export class Board {
       const element = this.#places.get(place) ?? this.root.appendChild(newPlace(place));
       this.#places.set(place, element);
       const cards = cardsAt(position, place);
-      const words = cards.map(spokenCard).join(", ") || t.empty;
-      set(element, { "aria-label": t.labelled(placeName(place), words) });
+      const words = cards.map(spokenCard).join(", ") || t("app_empty");
+      set(element, { "aria-label": t("app_labelled", { name: placeName(place), words }) });
       const [left, top] = [`${x}px`, `${y}px`];
       Object.assign(element.style, { left, top, width: `${width}px`, height: `${height}px` });
     }

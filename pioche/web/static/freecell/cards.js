@@ -1,7 +1,7 @@
 // Cards, places and moves as the server names them, and as the player reads them.
 
 import { make, picture, upTo } from "../dom.js";
-import { t } from "../language.js";
+import { t } from "../words.js";
 
 /**
  * @typedef {{game: string, cells: number, columns: number, series: string, ranks: number}} Rules
@@ -20,6 +20,7 @@ import { t } from "../language.js";
  * @property {Move[][]} line Each move with its automatic ones; those after `played` are undone.
  * @property {Move[]} legal
  * @typedef {Position & Summary & Progress} Game
+ * @typedef {Record<`freecell/${string}`, any>} Replies By route.
  */
 
 export const RANKS = "A23456789TJQK";
@@ -61,20 +62,33 @@ export function cardsAt(position, place) {
 }
 
 /** @param {string} card */
-export const spokenCard = (card) => t.card(rankOf(card), suitOf(card));
+export const spokenCard = (card) =>
+  t("app_card", {
+    rank: t("app_rank_names").split(" ")[rankOf(card)],
+    suit: t("app_suit_names").split(" ")[suitOf(card)],
+  });
 
 /** @param {string} place */
 export function placeName(place) {
   const [kind, index] = splitPlace(place);
-  return { column: t.column(index + 1), cell: t.cell(index + 1) }[kind] ?? t.foundations;
+  return (
+    { column: t("app_column", { number: index + 1 }), cell: t("app_cell", { number: index + 1 }) }[
+      kind
+    ] ?? t("app_foundations")
+  );
 }
 
 /** @param {Move} move */
 export const spokenMove = ({ cards, from, to }) =>
-  t.move(cards.map(spokenCard).join(", "), placeName(from), placeName(to));
+  t("app_move", {
+    cards: cards.map(spokenCard).join(", "),
+    from: placeName(from),
+    to: placeName(to),
+  });
 
 /** @param {string} card */
-export const shortCard = (card) => `${t.ranks[rankOf(card)]}${"♣♦♥♠"[suitOf(card)]}\ufe0e`;
+export const shortCard = (card) =>
+  `${t("app_ranks").split(" ")[rankOf(card)]}${"♣♦♥♠"[suitOf(card)]}\ufe0e`;
 
 /** @param {Move} move */
 export function writtenMove({ cards, to }) {

@@ -1,11 +1,22 @@
 // "My position": a board is filled by picking cards or by pasting text, then played or shared.
 
 import { call, Refusal } from "../api.js";
-import { isDialogOpen, onSubmit, openDialog } from "../dialogs.js";
-import { arrowKeys, button, byId, enable, find, make, refill, set, upTo, wire } from "../dom.js";
-import { announce, inTurn, showStatus } from "../feedback.js";
-import { t } from "../language.js";
-import { recall, remember } from "../memory.js";
+import {
+  arrowKeys,
+  button,
+  byId,
+  enable,
+  find,
+  make,
+  recall,
+  refill,
+  remember,
+  set,
+  upTo,
+  wire,
+} from "../dom.js";
+import { announce, inTurn, isDialogOpen, onSubmit, openDialog, showStatus } from "../shell.js";
+import { t } from "../words.js";
 import { Board } from "./board.js";
 import {
   cardsAt,
@@ -37,7 +48,7 @@ const pasted = find("paste-text", HTMLTextAreaElement);
 
 export async function enter() {
   draft ??= recall("draft", emptyBoard((await ruleOptions()).games.freecell));
-  document.title = `${t.myPosition} · Pioche`;
+  document.title = `${t("app_my_position")} · Pioche`;
   show();
 }
 
@@ -51,11 +62,12 @@ export function press({ key, ctrlKey, metaKey }) {
     if (letter === "Z") undo();
     return letter === "Z";
   }
-  const suit = t.suitKeys.indexOf(letter);
+  const suit = t("app_suit_keys").split(" ").indexOf(letter);
   if (key === "Backspace") undo();
   else if (typedRank && suit >= 0) toggle(typedRank + SUITS[suit]);
   else if (letter === "0" && typedRank === "A") typedRank = "T";
-  else if (t.rankKeys.includes(letter)) typedRank = RANKS[t.rankKeys.indexOf(letter)];
+  else if (t("app_rank_keys").split(" ").includes(letter))
+    typedRank = RANKS[t("app_rank_keys").split(" ").indexOf(letter)];
   else if (letter === "1") typedRank = "A";
   else return false;
   return true;
@@ -103,7 +115,12 @@ function toggle(card) {
   const next = structuredClone(draft);
   const [kind, index] = splitPlace(place);
   const isPlaced = inPlay().includes(card) || cardsHome(draft).includes(card);
-  announce(t.labelled(spokenCard(card), isPlaced ? t.removed : placeName(place)));
+  announce(
+    t("app_labelled", {
+      name: spokenCard(card),
+      words: isPlaced ? t("app_removed") : placeName(place),
+    }),
+  );
   if (inPlay().includes(card)) {
     next.columns = next.columns.map((column) => column.filter((each) => each !== card));
     next.cells = next.cells.map((each) => (each === card ? null : each));
@@ -136,26 +153,31 @@ function show() {
       "aria-label": spokenCard(card),
       "aria-pressed": String(!left.includes(card)),
     };
-    const [rank, sign] = [t.ranks[rankOf(card)], shortCard(card).slice(-2)];
+    const [rank, sign] = [t("app_ranks").split(" ")[rankOf(card)], shortCard(card).slice(-2)];
     return button(() => toggle(card), attributes, make("span", {}, rank), make("span", {}, sign));
   });
   byId("palette").style.setProperty("--ranks", String(draft.rules.ranks));
   refill(byId("palette"), picks);
-  byId("draft-name").textContent = `${gameName(draft.rules.game)} · ${t.myPosition}`;
+  byId("draft-name").textContent = `${gameName(draft.rules.game)} · ${t("app_my_position")}`;
   if (twice.length) {
-    const words = t.alsoHome(twice.map(shortCard).join(" "));
-    showStatus("draft-status", "impossible", t.mistake, words);
+    const words = t("app_also_home", { cards: twice.map(shortCard).join(" ") });
+    showStatus("draft-status", "impossible", t("app_mistake"), words);
   } else if (left.length) {
-    showStatus("draft-status", "open", t.cardsLeft(left.length), guide(placed.length));
-  } else showStatus("draft-status", "solved", t.complete, notices.join(" "));
+    showStatus(
+      "draft-status",
+      "open",
+      t("app_cards_left", { count: left.length }),
+      guide(placed.length),
+    );
+  } else showStatus("draft-status", "solved", t("app_complete"), notices.join(" "));
   const isWhole = !twice.length && !left.length;
   enable({ "draft-play": isWhole, "draft-share": isWhole, "draft-undo": earlier.length });
 }
 
 /** @param {number} placed How many cards are in play. */
 function guide(placed) {
-  if (place === FOUNDATION) return t.pickTopCards;
-  return placed ? t.pickFor(placeName(place)) : t.pickBuriedFirst;
+  if (place === FOUNDATION) return t("app_pick_top_cards");
+  return placed ? t("app_pick_for", { place: placeName(place) }) : t("app_pick_buried_first");
 }
 
 /** @param {number[]} faulty Numbers of lines, from 1. */
@@ -231,3 +253,5 @@ wire({
       location.hash = "freecell";
     }),
 });
+
+export default () => ({ enter, press });

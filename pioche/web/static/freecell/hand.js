@@ -2,8 +2,8 @@
 // It knows no rules. It chooses among the legal moves that the server lists.
 
 import { set } from "../dom.js";
-import { announce, inTurn } from "../feedback.js";
-import { t } from "../language.js";
+import { announce, inTurn } from "../shell.js";
+import { t } from "../words.js";
 import { cardsAt, FOUNDATION, splitPlace, spokenCard } from "./cards.js";
 
 const DRAG_PIXELS = 6;
@@ -86,7 +86,7 @@ export class Hand {
     for (const place of this.#board.root.querySelectorAll("button")) {
       set(place, { "aria-pressed": place.dataset.place === held?.from });
     }
-    if (held) announce(t.holding(held.cards.map(spokenCard).join(", ")));
+    if (held) announce(t("app_holding", { cards: held.cards.map(spokenCard).join(", ") }));
   }
 
   /**

@@ -1,10 +1,21 @@
 // The solver's help: the live status, a hint, the winning moves, the way back, and the solution.
 
 import { Latest, search } from "../api.js";
-import { byId, enable, find, icon, make, pause, reveal, set, wire } from "../dom.js";
-import { announce, inTurn, report, showStatus } from "../feedback.js";
-import { t } from "../language.js";
-import { recall, remember } from "../memory.js";
+import {
+  byId,
+  enable,
+  find,
+  icon,
+  make,
+  pause,
+  recall,
+  remember,
+  reveal,
+  set,
+  wire,
+} from "../dom.js";
+import { announce, inTurn, report, showStatus } from "../shell.js";
+import { t } from "../words.js";
 import {
   cardsAt,
   cardsHome,
@@ -110,7 +121,10 @@ export class Help {
     if (game.won) return this.#say("won");
     this.#say("thinking");
     this.#verdict = /** @type {Verdict} */ ((await this.#ask("status")).verdict);
-    this.#say(this.#verdict, this.#hinted ? t.tryMove(writtenMove(this.#hinted)) : undefined);
+    this.#say(
+      this.#verdict,
+      this.#hinted ? t("app_try_move", { move: writtenMove(this.#hinted) }) : undefined,
+    );
     this.#showButtons();
     if (this.#verdict === "impossible") {
       const loss = /** @type {Hint} */ (await this.#ask("hint"));
@@ -124,7 +138,14 @@ export class Help {
       const count = (/** @type {Verdict} */ v) => moves.filter((m) => m.verdict === v).length;
       const winners = moves.filter((move) => move.verdict === "solved");
       this.#showWinners(winners);
-      this.#say(this.#verdict, t.winners(winners.length, moves.length, count("undecided")));
+      this.#say(
+        this.#verdict,
+        t("app_winners_named", {
+          winning: winners.length,
+          all: moves.length,
+          open: count("undecided"),
+        }),
+      );
       announce(winners.map(spokenMove).join(". "));
     }
   }
@@ -135,7 +156,7 @@ export class Help {
    */
   async #ask(question, signal = this.#signal) {
     const waiting = (/** @type {"thinking" | "compiling"} */ state) =>
-      this.#verdict ? this.#say(this.#verdict, t.status[state][0]) : this.#say(state);
+      this.#verdict ? this.#say(this.#verdict, t(`app_status_${state}`)) : this.#say(state);
     try {
       return await search(`freecell/${question}`, { id: this.#game?.id }, signal, waiting);
     } catch (error) {
@@ -145,12 +166,12 @@ export class Help {
   }
 
   /**
-   * @param {keyof typeof t.status} state
+   * @param {string} state
    * @param {string} [detail]
    */
-  #say(state, detail = t.status[state][1]) {
-    const words = `${t.status[state][0]} ${detail}`;
-    showStatus("status", state, t.status[state][0], detail);
+  #say(state, detail = t(`app_detail_${state}`)) {
+    const words = `${t(`app_status_${state}`)} ${detail}`;
+    showStatus("status", state, t(`app_status_${state}`), detail);
     if (state === "thinking" || words === this.#announced) return;
     this.#announced = words;
     announce(words);
@@ -174,7 +195,7 @@ export class Help {
     const { move } = /** @type {Hint} */ (await asked);
     if (!move) return this.#say(this.#verdict ?? "undecided");
     this.#showHint(move);
-    this.#say("solved", t.tryMove(writtenMove(move)));
+    this.#say("solved", t("app_try_move", { move: writtenMove(move) }));
     announce(spokenMove(move));
   }
 
@@ -247,6 +268,10 @@ export class Help {
  * @param {Hint} loss
  */
 function blame(game, { losing_move, lost_after }) {
-  if (losing_move) return t.lostBy(losing_move, writtenMove(game.line[losing_move - 1][0]));
-  return lost_after ? t.lostByAtMost(lost_after) : t.lostFromStart;
+  if (losing_move)
+    return t("app_lost_by", {
+      number: losing_move,
+      move: writtenMove(game.line[losing_move - 1][0]),
+    });
+  return lost_after ? t("app_lost_by_at_most", { number: lost_after }) : t("app_lost_from_start");
 }

@@ -1,8 +1,6 @@
 // The FreeCell screen: a game, its moves, and the dialogs that start another.
 
 import { call, Latest, search } from "../api.js";
-import { celebrate } from "../confetti.js";
-import { chooseSavedGame, closeDialog, lastGame, onSubmit, openDialog } from "../dialogs.js";
 import {
   arrowKeys,
   button,
@@ -10,14 +8,26 @@ import {
   enable,
   find,
   make,
+  recall,
   refill,
+  remember,
   reveal,
   scrollTo,
   wire,
 } from "../dom.js";
-import { announce, inTurn, report, toast } from "../feedback.js";
-import { t } from "../language.js";
-import { recall, remember } from "../memory.js";
+import {
+  announce,
+  celebrate,
+  chooseSavedGame,
+  closeDialog,
+  inTurn,
+  lastGame,
+  notify,
+  onSubmit,
+  openDialog,
+  report,
+} from "../shell.js";
+import { t } from "../words.js";
 import { Board } from "./board.js";
 import { cardChip, FOUNDATION, placeName, spokenMove } from "./cards.js";
 import { Hand } from "./hand.js";
@@ -110,8 +120,8 @@ function show(next, following = []) {
   hand.reset(game);
   document.title = `${title(game)} · Pioche`;
   byId("deal-name").textContent = title(game);
-  byId("move-count").textContent = t.moveCount(game.played);
-  byId("won-words").textContent = t.wonIn(game.played);
+  byId("move-count").textContent = t("app_move_count", { count: game.played });
+  byId("won-words").textContent = t("app_won_in", { count: game.played });
   byId("won").style.animationDelay = `${arrival}ms`;
   reveal({ won: game.won });
   enable({ undo: game.played > 0, redo: game.played < game.line.length });
@@ -122,7 +132,7 @@ function show(next, following = []) {
 
 /** @param {import("./cards.js").Summary} summary */
 const title = ({ rules, number }) =>
-  `${gameName(rules.game)} · ${number ? t.deal(number) : t.myPosition}`;
+  `${gameName(rules.game)} · ${number ? t("app_deal_named", { number }) : t("app_my_position")}`;
 
 function listMoves() {
   const rows = game.line.map(([move], index) => {
@@ -150,9 +160,9 @@ async function play(move) {
     announce([spokenMove(move), ...following.map(spokenMove)].join(". "));
     const arrival = show(next, following);
     if (next.won) {
-      announce(t.wonIn(next.played));
+      announce(t("app_won_in", { count: next.played }));
       celebrate(byId("freecell-felt"), arrival);
-    } else if (!next.legal.length) toast(t.noMoveLeft);
+    } else if (!next.legal.length) notify(t("app_no_move_left"));
   } catch (error) {
     board.show(game);
     hand.reset(game);
@@ -165,7 +175,7 @@ async function goTo(played) {
   help.stopPlaying();
   if (played < 0 || played > game.line.length || played === game.played) return;
   show(await call("freecell/go", { id: game.id, played }));
-  announce(t.moveCount(played));
+  announce(t("app_move_count", { count: played }));
 }
 
 /** @param {() => number} played Asked once the actions before it are done. */
@@ -187,7 +197,7 @@ onSubmit("new-freecell-form", async (fields) => {
   let deal = fields.deal.replace(/[\s,.#]/g, "") || null;
   if (!deal && fields.level) {
     const waiting = (/** @type {"thinking" | "compiling"} */ state) => {
-      byId("picking").textContent = t.status[state].join(" ");
+      byId("picking").textContent = t(`app_status_${state}`);
     };
     const body = { rules, level: fields.level };
     deal = String((await search("freecell/pick", body, picking.start(), waiting)).deal);
@@ -204,7 +214,7 @@ arrowKeys(byId("moves"));
 
 /** @param {import("./cards.js").Summary} saved */
 const describe = (saved) =>
-  `${title(saved)} · ${saved.won ? t.wonIn(saved.played) : t.moveCount(saved.played)}`;
+  `${title(saved)} · ${saved.won ? t("app_won_in", { count: saved.played }) : t("app_move_count", { count: saved.played })}`;
 
 wire({
   new: () => inTurn(askForNewGame),
@@ -219,3 +229,5 @@ wire({
   },
   "saved-freecell": () => inTurn(() => chooseSavedGame("freecell", describe, open)),
 });
+
+export default () => ({ enter, leave, press });

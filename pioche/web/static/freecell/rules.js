@@ -1,9 +1,9 @@
 // The fields of a form that choose a game and its rules, and the links that carry them.
 
 import { call } from "../api.js";
-import { choice, openDialog } from "../dialogs.js";
 import { byId, find, make, reveal, upTo, wire } from "../dom.js";
-import { t } from "../language.js";
+import { choice, openDialog } from "../shell.js";
+import { t } from "../words.js";
 
 /**
  * @typedef {import("./cards.js").Rules} Rules
@@ -21,7 +21,7 @@ export async function ruleOptions() {
 }
 
 /** @param {string} game */
-export const gameName = (game) => new Map(Object.entries(t.games)).get(game) ?? game;
+export const gameName = (game) => t(`app_game_${game}`);
 
 /**
  * @param {HTMLElement} parent
@@ -36,19 +36,24 @@ export async function showRuleFields(parent, rules) {
       const counts = upTo(most + 1).slice(least);
       return choice(
         name,
-        t.rules[name],
+        t(`app_rule_${name}`),
         counts.map((n) => [n, String(n)]),
         chosen[name],
       );
     }),
     // The relaxed games have no limit on a series to choose.
-    chosen.series in t.series
-      ? choice("series", t.rules.series, Object.entries(t.series), chosen.series)
+    ["cells", "columns", "single"].includes(chosen.series)
+      ? choice(
+          "series",
+          t("app_rule_series"),
+          ["cells", "columns", "single"].map((each) => [each, t(`app_series_${each}`)]),
+          chosen.series,
+        )
       : "",
   ];
   const game = choice(
     "game",
-    t.rules.game,
+    t("app_rule_game"),
     names.map((name) => [name, gameName(name)]),
     rules.game,
   );
@@ -58,7 +63,10 @@ export async function showRuleFields(parent, rules) {
       fields.replaceChildren(...others(limits.games[target.value]));
     }
   });
-  parent.replaceChildren(game, make("details", {}, make("summary", {}, t.rules.more), fields));
+  parent.replaceChildren(
+    game,
+    make("details", {}, make("summary", {}, t("app_rule_more")), fields),
+  );
 }
 
 /**
@@ -102,8 +110,8 @@ async function copy(id) {
   field.select();
   const copied = navigator.clipboard.writeText(field.value);
   byId("copied").textContent = await copied.then(
-    () => t.copied,
-    () => t.copyYourself,
+    () => t("app_copied"),
+    () => t("app_copy_yourself"),
   );
 }
 

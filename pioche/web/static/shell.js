@@ -1,0 +1,296 @@
+// What every screen stands on: its state, the order of the player's actions, the guard against
+// second taps, notices, dialogs and the saved games.
+
+import { call, Refusal } from "./api.js";
+import {
+  button,
+  byId,
+  find,
+  make,
+  oneAtATime,
+  onPress,
+  picture,
+  prefersCalm,
+  recall,
+  set,
+  upTo,
+} from "./dom.js";
+import { dateAndTime, t } from "./words.js";
+
+const SECOND_TAP_MS = 500;
+const SAME_SPOT_PIXELS = 24;
+const CONFETTI_COLOURS = ["#fffdf7", "#ffc83d", "#ff8a80", "#8fd3ff"];
+
+/**
+ * @typedef {object} Screen
+ * @property {(link: URLSearchParams) => unknown} enter
+ * @property {() => void} [leave] Ends the screen's searches.
+ * @property {(event: KeyboardEvent) => boolean} [press] Whether the key was one of its shortcuts.
+ */
+
+/**
+ * All that a screen shows. It changes only through `update`, which draws it.
+ * @template {object} State
+ */
+export class Store {
+  #state;
+  #draw;
+
+  /**
+   * @param {State} state
+   * @param {(state: State, before: State) => void} draw
+   */
+  constructor(state, draw) {
+    this.#state = state;
+    this.#draw = draw;
+  }
+
+  /** @returns {Readonly<State>} */
+  get state() {
+    return this.#state;
+  }
+
+  /** @param {Partial<State>} changes */
+  update(changes = {}) {
+    const before = this.#state;
+    this.#state = { ...before, ...changes };
+    this.#draw(this.#state, before);
+  }
+}
+
+const actions = { last: Promise.resolve(), waiting: 0, endedAt: 0 };
+
+/**
+ * Run an action after those asked for before it, so that quick fingers lose no move.
+ * @param {() => unknown} action
+ */
+export function inTurn(action) {
+  set(document.body, { "data-busy": ++actions.waiting > 0 });
+  actions.last = actions.last
+    .then(() => notify(""))
+    .then(action)
+    .catch(report)
+    .then(() => {
+      actions.endedAt = performance.now();
+      set(document.body, { "data-busy": --actions.waiting > 0 });
+    });
+  return actions.last;
+}
+
+/**
+ * A tap may put another control under the finger, and Enter may move the focus to one. So a second
+ * tap on the same spot, or a second Enter, does nothing until the first one's result could be seen.
+ * Within one element marked `data-repeats`, and in a text field, every tap counts.
+ */
+export function ignoreSecondTaps() {
+  /** @type {{x: number, y: number, time: number, group: Element | null} | null} */
+  let first = null;
+  let isIgnored = false;
+
+  /** @type {(event: Event, x: number, y: number) => void} */
+  const judge = ({ target }, x, y) => {
+    const groups = "[data-repeats], textarea, input:not([type=checkbox])";
+    const group = target instanceof Element ? target.closest(groups) : null;
+    const time = performance.now();
+    isIgnored =
+      first !== null && isNear(x, y) && isSoon(first.time) && !(group && group === first.group);
+    if (!isIgnored) first = { x, y, time, group };
+  };
+  /** @type {(x: number, y: number) => boolean} */
+  const isNear = (x, y) =>
+    first !== null && Math.hypot(x - first.x, y - first.y) < SAME_SPOT_PIXELS;
+  const isSoon = (/** @type {number} */ time) => {
+    const isItsResult = actions.endedAt < time + 4 * SECOND_TAP_MS; // Later, it is a bot's move.
+    const shownAt = isItsResult ? Math.max(time, actions.endedAt) : time;
+    return performance.now() < shownAt + SECOND_TAP_MS;
+  };
+  const drop = (/** @type {Event} */ event) => {
+    if (!isIgnored) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+
+  const early = { capture: true };
+  addEventListener("pointerdown", (event) => judge(event, event.clientX, event.clientY), early);
+  addEventListener("pointermove", ({ clientX, clientY }) => {
+    if (!isNear(clientX, clientY)) first = null;
+  });
+  addEventListener(
+    "keydown",
+    (event) => {
+      const isPress =
+        ["Enter", " "].includes(event.key) && !(event.target instanceof HTMLTextAreaElement);
+      if (!isPress) [first, isIgnored] = [null, false];
+      else if (event.repeat) isIgnored = true;
+      else judge(event, -SAME_SPOT_PIXELS, -SAME_SPOT_PIXELS);
+    },
+    early,
+  );
+  for (const type of ["pointerdown", "mousedown", "keydown", "click"])
+    addEventListener(type, drop, early);
+}
+
+/**
+ * For screen readers alone.
+ * @param {string} words
+ */
+export function announce(words) {
+  const log = byId("announcements");
+  log.append(make("p", {}, words));
+  if (log.childElementCount > 8) log.firstElementChild?.remove();
+}
+
+/**
+ * Say something in the open dialog, or else in the status box, until the next action.
+ * @param {string} words
+ */
+export function notify(words) {
+  const shown =
+    document.querySelector("dialog[open] .problem") ??
+    document.querySelector("main:not([hidden]) .notice");
+  if (shown) shown.textContent = words;
+}
+
+/**
+ * Show a refusal. Cancelled work is no news.
+ * @param {unknown} error
+ */
+export function report(error) {
+  if (error instanceof Refusal) notify(error.message);
+  else if (!(error instanceof DOMException && error.name === "AbortError")) reportError(error);
+}
+
+/**
+ * Show the state of a search in a status box.
+ * @param {string} id
+ * @param {string} state
+ * @param {string} headline
+ * @param {string} detail
+ */
+export function showStatus(id, state, headline, detail = "") {
+  const [strong, span] = set(byId(id), { "data-state": state }).children;
+  strong.textContent = headline;
+  span.textContent = detail;
+}
+
+/** Give the status boxes and the dialogs the parts that they all have. */
+export function completeMarkup() {
+  for (const box of document.querySelectorAll(".status")) {
+    box.append(make("strong"), make("span"), make("p", { class: "notice", role: "alert" }));
+  }
+  for (const footer of document.querySelectorAll("dialog footer")) {
+    footer.prepend(make("p", { class: "problem", role: "alert" }));
+  }
+  for (const close of document.querySelectorAll("dialog .close")) {
+    if (close instanceof HTMLElement) onPress(close, closeDialog);
+  }
+}
+
+/** @param {string} id */
+export function openDialog(id) {
+  const dialog = find(id, HTMLDialogElement);
+  dialog.querySelector(".problem")?.replaceChildren();
+  dialog.showModal();
+  return dialog;
+}
+
+export function closeDialog() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
+export const isDialogOpen = () => document.querySelector("dialog[open]") !== null;
+
+/**
+ * The dialog stays open, with the reason, if `action` is refused.
+ * @param {string} id Of a form.
+ * @param {(fields: Record<string, string>) => Promise<unknown>} action
+ */
+export function onSubmit(id, action) {
+  const form = find(id, HTMLFormElement);
+  const submit = oneAtATime(() => {
+    const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
+    return action(Object.fromEntries(fields)).then(closeDialog, report);
+  });
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit();
+  });
+}
+
+/**
+ * @param {string} name
+ * @param {string} label
+ * @param {[string | number, string][]} choices Each value, and its words.
+ * @param {string | number} chosen
+ */
+export function choice(name, label, choices, chosen) {
+  const options = choices.map(([value, words]) =>
+    make("option", { value, selected: String(value) === String(chosen) }, words),
+  );
+  return make("label", {}, make("span", {}, label), make("select", { name }, ...options));
+}
+
+/**
+ * The game that this tab was on; else the last one played; else null.
+ * @param {"freecell" | "djardin"} kind
+ */
+export async function lastGame(kind) {
+  const id = recall(kind, "");
+  try {
+    if (id) return await call(`${kind}/show`, { id });
+  } catch (error) {
+    if (!(error instanceof Refusal && error.status === 404)) throw error;
+  }
+  const [latest] = await call(`${kind}/games`);
+  return latest ? call(`${kind}/show`, { id: latest.id }) : null;
+}
+
+/**
+ * @param {"freecell" | "djardin"} kind
+ * @param {(summary: any) => string} describe
+ * @param {(game: any) => unknown} resume
+ */
+export async function chooseSavedGame(kind, describe, resume) {
+  /** @type {{id: string, time: number}[]} */
+  const games = await call(`${kind}/games`);
+  const rows = games.map((game) => {
+    const open = async () => {
+      resume(await call(`${kind}/show`, { id: game.id }));
+      closeDialog();
+    };
+    const words = [make("span", {}, describe(game)), make("small", {}, dateAndTime(game.time))];
+    return make(
+      "li",
+      {},
+      button(() => inTurn(open), {}, ...words),
+    );
+  });
+  byId("saved-list").replaceChildren(
+    ...(rows.length ? rows : [make("li", {}, t("app_no_saved_games"))]),
+  );
+  closeDialog();
+  openDialog("saved");
+}
+
+/**
+ * A shower of suits, for a win.
+ * @param {HTMLElement} table
+ * @param {number} delay Milliseconds, for the last cards to arrive.
+ */
+export function celebrate(table, delay) {
+  if (prefersCalm()) return;
+  for (const index of upTo(48)) {
+    const suit = picture(`pioche-suit${index % 4}`, "-11 -11 22 22");
+    const piece = table.appendChild(make("i", { class: "confetti" }, suit));
+    piece.style.left = `${100 * Math.random()}%`;
+    piece.style.fill = CONFETTI_COLOURS[Math.floor(Math.random() * CONFETTI_COLOURS.length)];
+    const sway = Math.random() - 0.5;
+    const landed = {
+      translate: `${200 * sway}px ${table.clientHeight + 60}px`,
+      rotate: `${3 * sway}turn`,
+    };
+    const duration = 1800 + 1400 * Math.random();
+    const timing = { duration, delay: delay + 25 * index, easing: "ease-in" };
+    piece.animate([landed], timing).onfinish = () => piece.remove();
+  }
+}
