@@ -75,14 +75,14 @@ _WIDE_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 
 def read_text(source: str | Path, *, limit: int) -> str:
     """The text of a file of at most `limit` bytes, as `decode` gives it. "-" is standard input."""
-    with _opened(source) as file:
+    with opened(source) as file:
         data = file.read(limit + 1)
     check_size(data, limit, source_name(source))
     return decode(data, source_name(source))
 
 
 @contextmanager
-def _opened(source: str | Path) -> Iterator[Any]:
+def opened(source: str | Path) -> Iterator[Any]:
     name = source_name(source)
     note_input(source)
     try:
@@ -107,7 +107,7 @@ def json_lines(source: str | Path) -> Iterator[tuple[int, Any]]:
     Comments are skipped. A file that is one array gives its items, all under its first line.
     """
     name, is_first = source_name(source), True
-    with _opened(source) as file:
+    with opened(source) as file:
         buffered = io.BufferedReader(file)
         text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), errors="replace")
         try:

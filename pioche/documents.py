@@ -29,7 +29,7 @@ Document = dict[str, Any]
 
 
 def deal(board: Board, deal: int | None) -> Document:
-    return {"deal": deal, "board": str(board)}
+    return {"deal": deal, **_board(board)}
 
 
 def solve(result: Result, deal: int | None) -> Document:
@@ -37,7 +37,7 @@ def solve(result: Result, deal: int | None) -> Document:
         "deal": deal,
         **_fields(result, "verdict", "optimal", "lower_bound", "limit", "states"),
         "seconds": round(result.seconds, 6),
-        "board": str(result.board),
+        **_board(result.board),
         "moves": [
             move_json(step.move) | {"automatic": step.automatic}
             for step in steps(result.board, result.moves)
@@ -49,7 +49,7 @@ def hint(found: Hint, deal: int | None) -> Document:
     return {
         "deal": deal,
         "verdict": found.verdict,
-        "board": str(found.board),
+        **_board(found.board),
         "move": found.move and move_json(found.move),
         **_fields(found, "losing_move", "winnable_after", "lost_after"),
         "better_move": found.better_move and move_json(found.better_move),
@@ -58,7 +58,7 @@ def hint(found: Hint, deal: int | None) -> Document:
 
 def analysis(found: Analysis, deal: int | None) -> Document:
     moves = [move_json(move) | {"verdict": verdict} for move, verdict in found.moves.items()]
-    return {"deal": deal, "verdict": found.verdict, "board": str(found.board), "moves": moves}
+    return {"deal": deal, "verdict": found.verdict, **_board(found.board), "moves": moves}
 
 
 def rating(found: Rating, deal: int | None) -> Document:
@@ -68,7 +68,11 @@ def rating(found: Rating, deal: int | None) -> Document:
 def verify(replay: Replay, deal: int | None) -> Document:
     counts = {"deal": deal, "wins": replay.wins, "moves": len(replay.moves)}
     outcome = _fields(replay, "reading", "illegal_move", "error")
-    return {**counts, **outcome, "board": str(replay.board)}
+    return {**counts, **outcome, **_board(replay.board)}
+
+
+def check_proof(fault: str | None, deal: int | None) -> Document:
+    return {"deal": deal, "proved": fault is None, "error": fault}
 
 
 def fewest_cells(found: FewestCells, deal: int | None) -> Document:
@@ -130,9 +134,9 @@ def replay(record: Record, number: int, games: int) -> Document:
     return {"games": games, "game": number, "record": record_document(record)}
 
 
+def _board(board: Board) -> Document:
+    return {"rules": asdict(board.rules), "board": str(board)}
+
+
 def _fields(source: object, *names: str) -> Document:
     return {name: getattr(source, name) for name in names}
-
-
-def check_proof(fault: str | None, deal: int | None) -> Document:
-    return {"deal": deal, "proved": fault is None, "error": fault}

@@ -6,7 +6,7 @@ from numbers import Integral
 from pathlib import Path
 
 from pioche.engine.arguments import expect, is_among
-from pioche.engine.errors import PiocheError
+from pioche.engine.errors import Message, PiocheError
 from pioche.engine.freecell.base_board import BaseBoard
 from pioche.engine.freecell.notation.board_reader import BOARD_LIMIT, parse_board
 from pioche.engine.freecell.notation.drawing import board_svg
@@ -16,11 +16,13 @@ from pioche.engine.freecell.rules import (
     RANKS,
     SUIT_LETTERS,
     Card,
+    Given,
     Move,
     Rules,
     card_of,
     dealt_cells,
     given_rules,
+    rules_text,
 )
 from pioche.engine.text import read_text, shown, source_name
 
@@ -29,10 +31,19 @@ class Board(BaseBoard):
     """A position: columns (buried card first), cells, and how many cards of C D H S are home."""
 
     @staticmethod
-    def parse(text: str, rules: Rules | None = None, *, layout: str | None = None) -> "Board":
-        """A board as people type it. `layout`, "columns" or "rows", says what a line is."""
+    def parse(
+        text: str, rules: Given = None, *, layout: str | None = None, name: str | None = None
+    ) -> "Board":
+        """A board as people type it. Without `rules`, those that the text states apply.
+
+        `layout`, "columns" or "rows", says what a line is. Messages call the text `name`.
+        """
         expect(text, str, "a board's text")
-        return Board(**vars(parse_board(text, given_rules(rules), layout, "Text")))
+        return Board(**vars(parse_board(text, rules, layout, name or Message("the_text"))))
+
+    def text_with_rules(self) -> str:
+        """The board and its rules, which `parse` reads back."""
+        return f"{self}\nRules: {rules_text(self.rules)}"
 
     def play(self, *moves: Move | str) -> "Board":
         """The board after these moves, or text such as "3a 72". An illegal one raises an error."""
@@ -49,17 +60,17 @@ class Board(BaseBoard):
         return board_svg(self)
 
 
-def read_board(path: str | Path, rules: Rules | None = None, *, layout: str | None = None) -> Board:
+def read_board(path: str | Path, rules: Given = None, *, layout: str | None = None) -> Board:
     """The board in a file; "-" is standard input. See `Board.parse`."""
     text = read_text(path, limit=BOARD_LIMIT)
-    return Board(**vars(parse_board(text, given_rules(rules), layout, source_name(path))))
+    return Board.parse(text, rules, layout=layout, name=source_name(path))
 
 
 # Numbered deals.
 
 LAST_DEAL = 2**33 - 1
 NUMBERINGS = ("microsoft", "pysol")
-LAST_SHARED_DEAL = 32000  # Up to here the two numberings agree.
+FIRST_PYSOL_DEAL = 32000  # Below it, PySolFC deals as Microsoft does.
 
 
 def deal(number: int, rules: Rules | None = None, *, numbering: str = "microsoft") -> Board:
@@ -70,13 +81,10 @@ def deal(number: int, rules: Rules | None = None, *, numbering: str = "microsoft
 def shuffled_deck(number: int, numbering: str = "microsoft") -> list[Card]:
     """The cards of a deal, in the order in which they are dealt."""
     if not is_among(numbering, NUMBERINGS):
-        raise PiocheError(
-            f"Unknown numbering {shown(numbering)}; choose {' or '.join(NUMBERINGS)}."
-        )
+        raise PiocheError(Message("unknown_numbering", numbering=shown(numbering)))
     if not isinstance(number, Integral) or not 1 <= number <= last_deal(numbering):
-        rule = f"Deal numbers run from 1 to {last_deal(numbering)}"
-        raise PiocheError(f"{rule}, not {shown(number)}.")
-    if numbering == "pysol" and number > LAST_SHARED_DEAL:
+        raise PiocheError(Message("no_such_deal", last=last_deal(numbering), number=shown(number)))
+    if numbering == "pysol" and number >= FIRST_PYSOL_DEAL:
         return _pysol_deck(int(number))
     return _microsoft_deck(int(number))
 

@@ -1,15 +1,15 @@
-"""The games of the FreeCell family, and the options that vary them."""
+"""The terms of FreeCell: cards, places, moves, and the rules of each game of the family."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from numbers import Integral
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pioche.engine.arguments import expect, is_among, is_whole, items, whole
-from pioche.engine.errors import IllegalMoveError, Parts, PiocheError, Setting
-from pioche.engine.text import shown
-
-# Cards. A card is the number 4 × rank + suit, with the ace as rank 0 and suits in C D H S.
+from pioche.engine.arguments import expect, is_among, is_whole, items
+from pioche.engine.errors import IllegalMoveError, Message, PiocheError, Setting
+from pioche.engine.text import quoted, shown
 
 RANK_LETTERS = "A23456789TJQK"
 SUIT_LETTERS = "CDHS"
@@ -20,7 +20,10 @@ KING = RANKS - 1
 
 
 class Card(int):
-    """A playing card. `Card("TD")` is the ten of diamonds, and `str` gives that name back."""
+    """A playing card. `Card("TD")` is the ten of diamonds, and `str` gives that name back.
+
+    Its number is 4 × rank + suit.
+    """
 
     __slots__ = ()
 
@@ -29,7 +32,7 @@ class Card(int):
             return card
         number = _NUMBERS.get(card.upper().replace("10", "T")) if isinstance(card, str) else card
         if number is None or not is_whole(number, 0, CARDS - 1):
-            raise PiocheError(f"{shown(card)} is not a card; cards look like AS, 7H or TD.")
+            raise PiocheError(Message("not_a_playing_card", word=shown(card)))
         return super().__new__(cls, number)
 
     @property
@@ -44,7 +47,7 @@ class Card(int):
 
     @property
     def is_red(self) -> bool:
-        return SUIT_LETTERS[self.suit] in "DH"
+        return SUIT_LETTERS[self % SUITS] in "DH"
 
     def __bool__(self) -> bool:
         return True  # The ace of clubs is 0, and `if card` must not take it for an empty cell.
@@ -123,17 +126,16 @@ class Rules:
         ranks: int = RANKS,
     ) -> None:
         if not is_among(game, GAMES):
-            raise PiocheError(f"Unknown game {shown(game)}; the games are {', '.join(GAMES)}.")
+            raise PiocheError(Message("unknown_game", game=shown(game), games=list(GAMES)))
         own = GAMES[game]
         if not is_among(series, (*SERIES, UNLIMITED) if own.relaxed else SERIES):
-            raise PiocheError(f"Unknown series limit {shown(series)}; choose {', '.join(SERIES)}.")
+            raise PiocheError(Message("unknown_series", series=shown(series), limits=list(SERIES)))
         series = UNLIMITED if own.relaxed else series
         cells = _count("cells", own.cells if cells is None else cells, 0, MAX_CELLS)
         columns = own.columns if columns is None else columns
         columns = _count("columns", columns, MIN_COLUMNS, MAX_COLUMNS)
         if cells < (dealt := len(own.dealt_cells)):
-            needs = f"so it needs at least {dealt} cells, not {cells}"
-            raise PiocheError(f"{game} deals {dealt} cards to the cells, {needs}.")
+            raise PiocheError(Message("too_few_cells", game=game, dealt=dealt, cells=cells))
         vars(self).update(game=game, cells=cells, columns=columns, series=series)
         # A full deck stays the class's default, and so out of `vars`, which stores record.
         if _count("ranks", ranks, 1, RANKS) < RANKS:
@@ -158,10 +160,28 @@ class Rules:
         return GAMES[self.game].relaxed
 
 
+def _count(name: str, value: Any, least: int, most: int) -> int:
+    if not is_whole(value, least, most):
+        limits = {"least": least, "most": most}
+        raise PiocheError(Message("rule_range", rule=Setting(name), value=shown(value), **limits))
+    return int(value.real)
+
+
 def given_rules(rules: Rules | None) -> Rules:
     """A public function's argument, which is by default FreeCell."""
     expect(rules := Rules() if rules is None else rules, Rules, "a freecell.Rules")
     return rules
+
+
+def rules_like(
+    *, by_suit: bool, kings_only: bool, relaxed: bool, cells: int, columns: int, ranks: int = RANKS
+) -> Rules | None:
+    """The rules of a game that is played in this way, whatever it deals, if we have one."""
+    for name, game in sorted(GAMES.items(), key=lambda entry: entry[1].columns != columns):
+        is_alike = (game.by_suit, game.kings_only, game.relaxed) == (by_suit, kings_only, relaxed)
+        if is_alike and len(game.dealt_cells) <= cells:
+            return Rules(name, cells=cells, columns=columns, ranks=ranks)
+    return None
 
 
 def deck_size(rules: Rules) -> int:
@@ -185,27 +205,84 @@ def fits(card: Card, parent: Card, rules: Rules) -> bool:
     return matches and parent.rank == card.rank + 1
 
 
-def describe(rules: Rules) -> str:
-    """The game, and whatever differs from its defaults."""
-    own, parts = Rules(rules.game), [rules.game]
-    if rules.cells != own.cells:
-        parts.append(f"{rules.cells} cell{'s' * (rules.cells != 1)}")
-    if rules.columns != own.columns:
-        parts.append(f"{rules.columns} columns")
-    if rules.ranks != own.ranks:
-        parts.append(f"{rules.ranks} rank{'s' * (rules.ranks != 1)}")
-    series: list = [", ", Setting("series", rules.series)] * (rules.series != own.series)
-    return Parts(", ".join(parts), *series)
-
-
 def dealt_cells(rules: Rules) -> tuple[int, ...]:
     """The cells, counted from 0, that the last cards of a deal fill."""
     own = GAMES[rules.game]
     return own.dealt_cells if rules.cells == own.cells else tuple(range(len(own.dealt_cells)))
 
 
-def _count(name: str, value: int, least: int, most: int) -> int:
-    return whole(value, least, most, f"The number of {name} must be from {least} to {most}")
+# Rules as files hold them. They apply to the file's board, unless the user names others.
+
+# Whole rules, or only those of their options that the user gave, or none.
+Given = Rules | Mapping[str, Any] | None
+
+_OPTION = r", *(?:(\d\d?) (cell|column|rank)s?|(?:--)?series (\w+))"
+_RULES = rf"({'|'.join(GAMES)})((?:{_OPTION})*)"
+# A line of its own, or the title that the commands print above a board.
+RULES_LINE = rf"(?i) *rules? *:(?P<line>.*)|.* \((?P<title>{_RULES})\)(?:, after \d+ moves?)? *"
+
+
+def chosen_rules(given: Given, stated: Rules | None = None) -> Rules:
+    """The rules that a file states, with what the user gave in their place."""
+    if isinstance(given, Mapping):
+        return rules_from_json({**_options(stated or Rules()), **given})
+    return given_rules(stated if given is None else given)
+
+
+def stated_rules(text: str) -> Rules | None:
+    """Those that a text holds, as JSON or as `rules_text` writes them."""
+    if found := re.search(r'"rules"\s*:\s*(\{[^{}\[]*\}|"[^"]*")', text):
+        try:
+            document = json.loads(found[1])
+        except ValueError:
+            document = found[1]
+        return rules_from_json(document)
+    for line in text.splitlines():
+        if found := re.fullmatch(RULES_LINE, line):
+            return rules_from_json(found["title"] or found["line"])
+    return None
+
+
+def rules_from_json(document: Any) -> Rules:
+    """From what `asdict` or `rules_text` gives."""
+    if isinstance(document, dict) and document.keys() <= Rules.__annotations__.keys():
+        return Rules(**document)
+    if not (found := re.fullmatch(_RULES, str(document).strip().lower())):
+        raise PiocheError(Message("unread_rules", rules=quoted(str(document).strip())))
+    options: dict[str, Any] = {}
+    for count, name, series in re.findall(_OPTION, found[2]):
+        options |= {"series": series} if series else {f"{name}s": int(count)}
+    return Rules(found[1], **options)
+
+
+def rules_text(rules: Rules) -> str:
+    """As in "bakers, 2 cells, series single"."""
+    words = (
+        f"{name} {value}" if name == "series" else f"{value} {name[:-1] if value == 1 else name}"
+        for name, value in _options(rules).items()
+        if name != "game"
+    )
+    return ", ".join([rules.game, *words])
+
+
+def describe(rules: Rules) -> str:
+    """The same for a person, in any language."""
+    options = {
+        "cells": Message("count_of_cells", count=rules.cells),
+        "columns": Message("count_of_columns", count=rules.columns),
+        "ranks": Message("count_of_ranks", count=rules.ranks),
+        "series": Setting("series", rules.series),
+    }
+    text = rules.game
+    for name in filter(_options(rules).__contains__, options):
+        text = Message("rules_with", rules=text, option=options[name])
+    return text
+
+
+def _options(rules: Rules) -> dict[str, Any]:
+    """The game, and whatever differs from its defaults."""
+    own = asdict(Rules(rules.game))
+    return {"game": rules.game} | {k: v for k, v in asdict(rules).items() if v != own[k]}
 
 
 # Places and moves, as players see them.
@@ -232,6 +309,15 @@ class Place:
 
 
 FOUNDATION = Place("foundation")
+
+
+def place_name(place: Place) -> Message:
+    """As `str` gives it, in any language."""
+    if place.kind == "column":
+        return Message("place_column", number=place.index + 1)
+    if place.kind == "cell":
+        return Message("place_cell", number=place.index + 1)
+    return Message("place_foundation")
 
 
 @dataclass(frozen=True, slots=True)

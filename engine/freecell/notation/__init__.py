@@ -1,1 +1,5 @@
-"""Reading, writing and drawing boards and moves."""
+"""Boards and moves as text and pictures. What is needed without a reader stands here."""
+
+LAYOUTS = ("columns", "rows")  # What a line of a board is.
+BOARD_LIMIT = 64 * 2**10
+MOVES_LIMIT = 4 * 2**20

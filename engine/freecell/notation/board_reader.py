@@ -25,10 +25,13 @@ from pioche.engine.freecell.rules import (
     MIN_COLUMNS,
     SUITS,
     Card,
+    Given,
     Rules,
     card_of,
+    chosen_rules,
     dealt_cells,
     deck_size,
+    stated_rules,
 )
 from pioche.engine.text import MOST_NAMED, check_size, clean, line_numbers, listed, quoted
 
@@ -303,7 +306,7 @@ class _Found(NamedTuple):
         return has_dealt_shape(self.board.columns, self.board.rules)
 
 
-def parse_board(text: str, rules: Rules, layout: str | None, name: str) -> BaseBoard:
+def parse_board(text: str, given: Given, layout: str | None, name: str) -> BaseBoard:
     """The board in a text. What had to be inferred is logged as a warning."""
     if layout not in (None, *LAYOUTS):
         raise PiocheError(f"Unknown layout {layout!r}; choose {' or '.join(LAYOUTS)}.")
@@ -311,6 +314,7 @@ def parse_board(text: str, rules: Rules, layout: str | None, name: str) -> BaseB
     text = clean(text)
     if not text.strip():
         raise PiocheError(f"{name} is empty: it holds no cards.")
+    rules = given if isinstance(given, Rules) else chosen_rules(given, stated_rules(text))
     readings = header_readings(uncommented(text, name), rules.cells)
     found, errors = [], []
     for texts in readings:

@@ -168,10 +168,10 @@ def from_phrase(text: str) -> Written:
     return Written(_place(source) if source else None, target, cards, length, text)
 
 
-def from_json(move: Any) -> Written:
+def move_from_json(move: Any) -> Move:
     match move:
         case {"cards": [_, *_] as words, "from": str(source), "to": str(target)}:
-            return Written(_place(source), _place(target), _cards(words))
+            return Move(_cards(words), _place(source), _place(target))
     raise PiocheError('a move looks like {"cards": ["JD"], "from": "column 1", "to": "cell 1"}.')
 
 
@@ -277,7 +277,9 @@ class _Reader:
         for number, move in enumerate(moves, start=1):
             try:
                 codes = from_codes(move) if isinstance(move, str) else ()
-                self.moves.add(codes or [from_json(move)], 0)
+                if not codes:
+                    move = move_from_json(move)
+                self.moves.add(codes or [Written(move.source, move.target, move.cards)], 0)
             except PiocheError as error:
                 raise PiocheError(f"{self.name}, move {number}: {error}") from None
 

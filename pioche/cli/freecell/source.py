@@ -98,6 +98,16 @@ def read_moves(path: str) -> Sequence[Written]:
     return parse_written(read_text(path, limit=MOVES_LIMIT), source_name(path))
 
 
+def typed_rules() -> dict[str, Any]:
+    """The options of the rules that were really given, which override a file's own."""
+    context = click.get_current_context()
+    return {
+        name: context.params[name]
+        for name in Rules.__annotations__
+        if context.get_parameter_source(name) not in (None, ParameterSource.DEFAULT)
+    }
+
+
 def is_lenient() -> bool:
     """Whether written moves may take longer series than the default: no --series was given."""
     return click.get_current_context().get_parameter_source("series") == ParameterSource.DEFAULT
