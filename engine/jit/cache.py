@@ -1,106 +1,113 @@
-"""Compiled kernels on disk. A file's name holds a digest of every source that can have gone into
-it, and its first bytes a checksum of the rest, so stale or damaged code is never loaded.
+"""Machine code on disk. A file's name holds a digest of all that went into it, and its first bytes
+a checksum of the rest, so stale or damaged code is never loaded.
 """
 
 import functools
 import hashlib
-import logging
 import os
-import pickle
 import re
 import sys
-import uuid
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.serialize import dumps
 
-_JIT_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-_VERSIONS_KEPT = 8
+_HERE = Path(__file__).parent
+_GENERATORS = ("compiler.py", "gate.py", "instructions.py", "machine.py")
+_VERSIONS_KEPT = 16
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-class KernelCache(FunctionCache):
-    """Takes from numba the choice of a folder, and the form of compiled code.
+def key_of(function: Any, *settings: object) -> str:
+    """A name for what compiling a function gives, with these settings."""
+    sources = repr((_toolchain(), _described((function, *settings), set())))
+    digest = hashlib.sha256(sources.encode()).hexdigest()[:32]
+    return f"{function.__module__}.{function.__name__}-{digest}"
 
-    numba's own cache watches only a kernel's own file, and imports the whole compiler before it
-    loads anything, which doubles start-up time.
-    """
 
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        self._function = function
-        self._name = f"{function.__module__}.{function.__name__}"
-        self._folder = Path(numba.config.CACHE_DIR or self.cache_path)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
+def read(key: str) -> bytes | None:
+    for folder in _folders():
         with suppress(OSError):
-            stored = self._file(sig, target_context.codegen()).read_bytes()
+            stored = (folder / f"{key}.kernel").read_bytes()
             checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-            if hashlib.sha256(code).digest() == checksum:
-                return self._impl.rebuild(target_context, pickle.loads(code))
-        _announce_compiling()
-        return None
+            if _checksum(key, code) == checksum:
+                return code
+    return None
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        if not self._impl.check_cachable(data):
-            return
-        code, file = dumps(self._impl.reduce(data)), self._file(sig, data.codegen)
-        partial = file.with_suffix(f".{uuid.uuid4().hex}")
-        with suppress(OSError):  # A full disk costs only the cache.
-            self._impl.locator.ensure_cache_path()
-            others = sorted(file.parent.glob(f"{self._name}-*"), key=os.path.getmtime)
-            for other in others[:-_VERSIONS_KEPT]:
-                other.unlink(missing_ok=True)
+
+def write(key: str, code: bytes) -> None:
+    """Store it in the first folder that takes it. A full disk costs only the cache."""
+    for folder in _folders():
+        partial = folder / f"{key}.{os.urandom(8).hex()}"
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
             try:
-                partial.write_bytes(hashlib.sha256(code).digest() + code)
-                partial.replace(file)
+                partial.write_bytes(_checksum(key, code) + code)
+                partial.replace(folder / f"{key}.kernel")
             finally:
                 partial.unlink(missing_ok=True)
+            versions = sorted(folder.glob(f"{key.rpartition('-')[0]}-*"), key=os.path.getmtime)
+            for old in versions[:-_VERSIONS_KEPT]:
+                old.unlink(missing_ok=True)
+            return
 
-    def _file(self, signature: Any, codegen: Any) -> Path:
-        compiler = numba.__version__, sys.version, numba.config.BOUNDSCHECK, codegen.magic_tuple()
-        variant = hashlib.sha256(f"{signature} {compiler}".encode()).hexdigest()[:16]
-        sources = repr((_JIT_SOURCES, _described(self._function, set())))
-        digest = hashlib.sha256(sources.encode()).hexdigest()[:16]
-        return self._folder / f"{self._name}-{digest}-{variant}.kernel"
+
+def _checksum(key: str, code: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + code).digest()
+
+
+def _folders() -> list[Path]:
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return [Path(chosen)]
+    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return [_HERE / "__pycache__", Path(users, "pioche")]
+
+
+@functools.cache
+def _toolchain() -> object:
+    generators = hashlib.sha256(b"".join((_HERE / name).read_bytes() for name in _GENERATORS))
+    numba: Any = find_spec("numba")  # Its version is in the name of a folder beside it.
+    versions = sorted(path.name for path in Path(numba.origin).parents[1].glob("numba-*"))
+    checks_bounds = os.environ.get("NUMBA_BOUNDSCHECK")
+    return generators.digest(), versions, sys.version, np.__version__, checks_bounds
 
 
 def _described(value: Any, seen: set[Any]) -> Any:
     """All that compiling `value` reads: a function's code, and the globals that it names."""
-    value = getattr(value, "py_func", value)
     if isinstance(value, FunctionType):
+        value = getattr(value, "__wrapped__", value)
         if value in seen:
-            return value.__qualname__
+            return value.__module__, value.__qualname__
         seen.add(value)
         names = _names(value.__code__)
         found = [value.__globals__[name] for name in names if name in value.__globals__]
-        for module in [each for each in found if isinstance(each, ModuleType)]:
-            if module.__name__.startswith("pioche"):
-                found += [vars(module)[name] for name in names if name in vars(module)]
+        for module in [each for each in found if isinstance(each, ModuleType) and each is not np]:
+            found += [vars(module)[name] for name in names if name in vars(module)]
         found += [cell.cell_contents for cell in value.__closure__ or ()]
-        return _described((value.__code__, value.__defaults__, *found), seen)
+        return _described((value.__code__, value.__defaults__, vars(value), *found), seen)
     if isinstance(value, CodeType):
-        return value.co_code, value.co_names, _described(value.co_consts, seen)
+        parameters = value.co_varnames[: value.co_argcount]
+        return value.co_code, value.co_names, parameters, _described(value.co_consts, seen)
     if isinstance(value, tuple):
         return getattr(value, "_fields", ()), [_described(each, seen) for each in value]
     if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, value.tobytes()
+        return _layout(value.dtype), value.shape, hashlib.sha256(value.tobytes()).digest()
+    if isinstance(value, np.dtype):
+        return _layout(value)
     if isinstance(value, type | ModuleType):
-        return value.__name__, getattr(value, "_fields", ())
-    return re.sub(" at 0x[0-9a-fA-F]+", "", repr(value))
+        return value.__name__, getattr(value, "_fields", ()), getattr(value, "_field_defaults", ())
+    return value if isinstance(value, int | str) else re.sub(" at 0x[0-9a-fA-F]+", "", repr(value))
+
+
+def _layout(dtype: Any) -> object:
+    """What a dtype's `repr` says, in a tenth of the time."""
+    fields = (dtype.base.fields or {}).items()
+    return dtype.base.str, dtype.shape, [(name, _layout(kind), at) for name, (kind, at) in fields]
 
 
 def _names(code: CodeType) -> list[str]:
     inner = [each for each in code.co_consts if isinstance(each, CodeType)]
     return [*code.co_names, *(name for each in inner for name in _names(each))]
-
-
-@functools.cache
-def _announce_compiling() -> None:
-    logging.getLogger("pioche").info("Compiling for this machine; later runs start at once.")

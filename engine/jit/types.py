@@ -145,6 +145,8 @@ class Array3(np.ndarray, Generic[Item]):
 
 def dtype_of(kind: Any) -> np.dtype:
     """How a number, a record or a field is stored."""
+    kind = getattr(kind, "__supertype__", kind)  # Of a NewType.
+    kind = getattr(kind, "__supertype__", kind)  # Of a NewType.
     if get_origin(kind) is Annotated:
         array, *shape = get_args(kind)
         if len(shape) != array.dimensions:
