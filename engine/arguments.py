@@ -5,7 +5,6 @@ from numbers import Number
 from typing import Any
 
 from pioche.engine.errors import PiocheError
-from pioche.engine.text import shown
 
 
 class WrongTypeError(PiocheError, TypeError):
@@ -31,10 +30,3 @@ def is_whole(value: Any, least: int, most: int) -> bool:
     """Whether it is a number of any type, numpy's included, that equals an int in this range."""
     is_number = isinstance(value, int | Number) or getattr(value, "shape", None) == ()
     return is_number and value in range(least, most + 1)
-
-
-def whole(value: Any, least: int, most: int, rule: str) -> int:
-    """Such a number as an int. `rule` begins the refusal."""
-    if not is_whole(value, least, most):
-        raise PiocheError(f"{rule}, not {shown(value)}.")
-    return int(value.real)

@@ -95,9 +95,9 @@ class IllegalMoveError(PiocheError):
     """A move or an action that the rules forbid."""
 
 
-def error_at(name: str, line: int, *parts: str | Setting) -> PiocheError:
+def error_at(name: str, line: int, fault: str) -> PiocheError:
     """An error about one line of the text or file called `name`."""
-    error = PiocheError(Message("at_line", name=name, line=line, fault=Parts(*parts)))
+    error = PiocheError(Message("at_line", name=name, line=line, fault=fault))
     error.lines = (line,)
     return error
 

@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from pioche.engine.errors import PiocheError, error_at
+from pioche.engine.errors import Message, PiocheError, error_at
 
 # The files that one command reads and writes, so that no output destroys an input.
 #
@@ -134,7 +134,7 @@ def _json_line(line: str, name: str, number: int) -> Any:
 
 def check_size(content: str | bytes, limit: int, name: str) -> None:
     if len(content) > limit:
-        raise PiocheError(f"{name} is larger than the limit of {format_size(limit)}.")
+        raise PiocheError(Message("text_too_large", name=name, limit=format_size(limit)))
 
 
 def decode(data: bytes, name: str) -> str:
@@ -164,29 +164,27 @@ def split_json(text: str, opening: re.Pattern[str], name: str) -> tuple[str, Any
     try:
         document, end = json.JSONDecoder().raw_decode(text, found.end())
     except json.JSONDecodeError as error:
-        raise error_at(name, error.lineno, f"broken JSON: {error.msg}.") from None
+        raise error_at(name, error.lineno, Message("broken_json", cause=error.msg)) from None
     except (RecursionError, ValueError):
-        raise PiocheError(f"{name}: this JSON is too deep, or a number in it too long.") from None
+        raise PiocheError(Message("json_too_deep", name=name)) from None
     return text[: found.start()], document, "\n" * text.count("\n", 0, end) + text[end:]
 
 
 def tell_titles(name: str, lines: Sequence[int]) -> None:
     """One notice for all the lines that were skipped as titles, though they hold numbers."""
     if lines:
-        are = "is taken for a title" if len(lines) == 1 else "are taken for titles"
-        logging.getLogger("pioche").info(f"{name}, {line_numbers(lines)} {are}.")
+        notice = Message("taken_for_titles", name=name, lines=line_numbers(lines), count=len(lines))
+        logging.getLogger("pioche").info(notice)
 
 
-def line_numbers(lines: Sequence[int]) -> str:
-    return f"line{'s' * (len(lines) > 1)} {listed(lines)}"
+def line_numbers(lines: Sequence[int]) -> Message:
+    return Message("line_numbers", lines=first_few(lines), count=len(lines))
 
 
-def listed(items: Sequence[object]) -> str:
-    """As in "1, 2 and 3". The end of a long list is only counted."""
-    words = [str(item) for item in items[:MOST_NAMED]]
-    if len(items) > MOST_NAMED:
-        words.append(f"{len(items) - MOST_NAMED:,} more")
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+def first_few(items: Sequence[object]) -> list[object]:
+    """A list for a message. The end of a long one is only counted."""
+    rest = len(items) - MOST_NAMED
+    return [*items[:MOST_NAMED], Message("so_many_more", count=rest)] if rest > 0 else [*items]
 
 
 def source_name(source: str | Path) -> str:

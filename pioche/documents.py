@@ -1,6 +1,7 @@
 """The JSON documents that every front gives: the commands with `--json`, and the web app.
 
 `deal` is the deal's number, or None for a board that was read. Keys may be added, never removed.
+Djardin's modules are imported late, so that FreeCell's commands start without them.
 """
 
 from __future__ import annotations
@@ -9,8 +10,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from pioche.engine.djardin.notation import action_document
-from pioche.engine.djardin.record import record_document
 from pioche.engine.freecell.notation.move_writer import move_json, steps
 
 if TYPE_CHECKING:
@@ -108,6 +107,8 @@ def advice(moves: Iterable[RatedMove], drawn: int | None = None) -> Document:
 
 
 def game_analysis(turns: Iterable[JudgedTurn]) -> Document:
+    from pioche.engine.djardin.notation import action_document
+
     return {
         "turns": [
             {
@@ -123,6 +124,8 @@ def game_analysis(turns: Iterable[JudgedTurn]) -> Document:
 
 
 def _rated(move: RatedMove, drawn: int | None = None) -> Document:
+    from pioche.engine.djardin.notation import action_document
+
     return {"chance": move.chance, **action_document(move.action, drawn)}
 
 
@@ -131,6 +134,8 @@ def match(result: MatchResult | TournamentResult) -> Document:
 
 
 def replay(record: Record, number: int, games: int) -> Document:
+    from pioche.engine.djardin.record import record_document
+
     return {"games": games, "game": number, "record": record_document(record)}
 
 

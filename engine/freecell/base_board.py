@@ -1,13 +1,14 @@
 """The rules on a plain, immutable board. They referee the packed engine."""
 
+import functools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
-from pioche.engine.arguments import expect, items, whole
-from pioche.engine.errors import IllegalMoveError, PiocheError
+from pioche.engine.arguments import expect, is_whole, items
+from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.freecell.rules import (
     ALL_CARDS,
     FOUNDATION,
@@ -23,7 +24,12 @@ from pioche.engine.freecell.rules import (
     deck_size,
     fits,
     names,
+    place_name,
 )
+from pioche.engine.text import first_few, shown
+
+# Why a move is illegal: a message's code and values. Most are never worded, which takes time.
+_Fault = tuple[str, dict[str, Any]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,23 +44,25 @@ class BaseBoard:
     def __post_init__(self) -> None:
         expect(self.rules, Rules, "a freecell.Rules")
         piles, held = items(self.columns, "a list of columns"), items(self.cells, "a list of cells")
-        rule = f"A foundation holds 0 to {self.rules.ranks} cards"
         heights = items(self.foundations, "a list of the foundations' heights")
+        for height in heights:
+            if not is_whole(height, 0, ranks := self.rules.ranks):
+                raise PiocheError(Message("foundation_height", ranks=ranks, height=shown(height)))
         vars(self).update(
             columns=tuple(tuple(map(Card, items(pile, "a column's cards"))) for pile in piles),
             cells=tuple(None if card is None else Card(card) for card in held),
-            foundations=tuple(whole(height, 0, self.rules.ranks, rule) for height in heights),
+            foundations=tuple(int(height.real) for height in heights),
         )
         self._check_shape()
         self._check_deck()
 
     @property
     def is_won(self) -> bool:
-        return all(height == self.rules.ranks for height in self.foundations)
+        return min(self.foundations) == self.rules.ranks
 
     def legal_moves(self) -> list[Move]:
         """Every legal move, those that differ only in the empty cell or column included."""
-        places = list(places_of(self))
+        places = places_of(self)
         candidates = (
             Move(series[start:], source, target)
             for source in places
@@ -69,7 +77,7 @@ class BaseBoard:
         for move in moves:
             expect(move, Move, "a Move")
             if fault := board._source_fault(move) or board._target_fault(move):
-                raise IllegalMoveError(f"Cannot move {move}: {fault}.")
+                raise _illegal(move, *fault)
             board = board._after(move)
         return board
 
@@ -98,51 +106,40 @@ class BaseBoard:
         rules = "" if self.rules == Rules() else f", {self.rules!r}"
         return f"Board.parse({str(self)!r}{rules})"
 
-    def _longest_series(self, target: Place) -> int:
-        if self.rules.relaxed:
-            return RANKS
-        if self.rules.series == "single":
-            return 1
-        longest = self.cells.count(None) + 1
-        if self.rules.series == "columns" and not self.rules.kings_only:
-            longest *= 2 ** (self.columns.count(()) - (not self.columns[target.index]))
-        return longest
-
-    def _source_fault(self, move: Move) -> str | None:
+    def _source_fault(self, move: Move) -> _Fault | None:
         for place in move.source, move.target:
             if not exists(self, place):
-                return f"there is no {place}"
-        if move.source == FOUNDATION:
-            return "a card on a foundation never comes back"
-        there = self.cards_at(move.source)
-        if not there:
-            return f"{move.source} is empty"
-        if not move.cards or there[-len(move.cards) :] != tuple(move.cards):
-            return f"{move.source} ends with {names(there[-max(len(move.cards), 1) :])}"
+                return "no_such_place", {"place": place}
+        if move.source.kind == "foundation":
+            return "never_comes_back", {}
+        if not (there := self.cards_at(move.source)):
+            return "place_is_empty", {"place": move.source}
+        if (end := there[-max(len(move.cards), 1) :]) != move.cards:
+            return "place_ends_with", {"place": move.source, "cards": end}
         if not all(fits(card, parent, self.rules) for parent, card in pairwise(move.cards)):
-            return "these cards are not a series"
+            return "not_a_series", {}
         return None
 
-    def _target_fault(self, move: Move) -> str | None:
-        card, count = move.cards[0], len(move.cards)
-        if move.target == move.source:
-            return "it is there already"
-        if move.target.kind != "column" and count > 1:
-            return f"a {move.target.kind} takes one card at a time"
-        if move.target == FOUNDATION:
+    def _target_fault(self, move: Move) -> _Fault | None:
+        card, length, target, rules = move.cards[0], len(move.cards), move.target, self.rules
+        if target == move.source:
+            return "already_there", {}
+        if target.kind != "column" and length > 1:
+            return ("one_card_a_cell" if target.kind == "cell" else "one_card_a_foundation"), {}
+        if target.kind == "foundation":
             needed = card_of(self.foundations[card.suit], card.suit)
-            return None if card == needed else f"{needed} must go home first"
-        there = self.cards_at(move.target)
-        if move.target.kind == "cell":
-            return f"{move.target} holds {there[0]}" if there else None
-        if not there and self.rules.kings_only and card.rank + 1 != self.rules.ranks:
-            king = "king" if self.rules.ranks == RANKS else RANK_LETTERS[self.rules.ranks - 1]
-            return f"only a {king} may fill an empty column"
-        if there and not fits(card, there[-1], self.rules):
-            match = "the same suit" if self.rules.by_suit else "the other colour"
-            return f"{card} goes only on a card of {match} one rank higher, not on {there[-1]}"
-        if count > (longest := self._longest_series(move.target)):
-            return f"the series has {count} cards and only {longest} can move at once"
+            return None if card == needed else ("home_first", {"card": needed})
+        there = self.cards_at(target)
+        if target.kind == "cell":
+            return ("cell_holds", {"place": target, "card": there[0]}) if there else None
+        if not there and rules.kings_only and card.rank + 1 != rules.ranks:
+            code = "only_a_king" if rules.ranks == RANKS else "only_the_top_rank"
+            return code, {"rank": RANK_LETTERS[rules.ranks - 1]}
+        if there and not fits(card, there[-1], rules):
+            code = "built_by_suit" if rules.by_suit else "built_by_colour"
+            return code, {"card": card, "parent": there[-1]}
+        if length > (longest := longest_series(self, target)):
+            return "series_too_long", {"length": length, "longest": longest}
         return None
 
     def _after(self, move: Move) -> Self:
@@ -152,7 +149,7 @@ class BaseBoard:
         else:
             cells[move.source.index] = None
         if move.target.kind == "column":
-            columns[move.target.index] += tuple(move.cards)
+            columns[move.target.index] += move.cards
         elif move.target.kind == "cell":
             cells[move.target.index] = move.cards[0]
         else:
@@ -165,40 +162,56 @@ class BaseBoard:
         return board
 
     def _check_shape(self) -> None:
-        for name, count, expected in (
-            ("columns", len(self.columns), self.rules.columns),
-            ("cells", len(self.cells), self.rules.cells),
-            ("foundations", len(self.foundations), SUITS),
-        ):
-            if count != expected:
-                raise PiocheError(f"The board has {count} {name}, but the rules have {expected}.")
+        own = {"own_columns": self.rules.columns, "own_cells": self.rules.cells}
+        shape = {name: len(vars(self)[name]) for name in ("columns", "cells", "foundations")}
+        if [*shape.values()] != [*own.values(), SUITS]:
+            raise PiocheError(Message("board_shape", **shape, **own))
 
     def _check_deck(self) -> None:
         seen = Counter(card for card in ALL_CARDS if card.rank < self.foundations[card.suit])
         seen.update(card for column in self.columns for card in column)
         seen.update(card for card in self.cells if card is not None)
-        faults = [f"{card} appears more than once" for card in ALL_CARDS if seen[card] > 1]
         size = deck_size(self.rules)
-        faults += [f"{card} is missing" for card in ALL_CARDS[:size] if not seen[card]]
-        if too_high := names(card for card in ALL_CARDS[size:] if seen[card]):
-            faults.append(f"a deck of {self.rules.ranks} ranks has no {too_high}")
-        if faults:
-            raise PiocheError(f"The board is not one whole deck: {', '.join(faults)}.")
+        at_fault = {
+            "cards_repeated": [card for card in ALL_CARDS if seen[card] > 1],
+            "cards_missing": [card for card in ALL_CARDS[:size] if not seen[card]],
+            "cards_too_high": [card for card in ALL_CARDS[size:] if seen[card]],
+        }
+        if faults := [
+            Message(code, cards=first_few(cards), count=len(cards), ranks=self.rules.ranks)
+            for code, cards in at_fault.items()
+            if cards
+        ]:
+            raise PiocheError(Message("not_one_deck", faults=faults))
+
+
+def _illegal(move: Move, code: str, values: dict[str, Any]) -> IllegalMoveError:
+    if "place" in values:
+        values["place"] = place_name(values["place"])
+    cards, fault = move.cards or Message("any_card"), Message(code, **values)
+    source, target = place_name(move.source), place_name(move.target)
+    return IllegalMoveError(
+        Message("cannot_move", cards=cards, source=source, target=target, fault=fault)
+    )
 
 
 def check_board(board: object) -> None:
     expect(board, BaseBoard, "a Board", "use deal(617), read_board(path) or Board.parse(text)")
 
 
-def places_of(board: BaseBoard) -> Iterator[Place]:
+def places_of(board: BaseBoard) -> tuple[Place, ...]:
     """The columns, then the cells."""
-    yield from (Place("column", index) for index in range(len(board.columns)))
-    yield from (Place("cell", index) for index in range(len(board.cells)))
+    return _places(len(board.columns), len(board.cells))
+
+
+@functools.cache
+def _places(columns: int, cells: int) -> tuple[Place, ...]:
+    return *(Place("column", n) for n in range(columns)), *(Place("cell", n) for n in range(cells))
 
 
 def exists(board: BaseBoard, place: Place) -> bool:
     counts = {"column": len(board.columns), "cell": len(board.cells), "foundation": 1}
-    return 0 <= place.index < counts.get(place.kind, 0)
+    return 0 <= place.index < counts[place.kind]
 
 
 def exposed_series(board: BaseBoard, place: Place) -> tuple[Card, ...]:
@@ -208,6 +221,18 @@ def exposed_series(board: BaseBoard, place: Place) -> tuple[Card, ...]:
     while start > 0 and fits(cards[start], cards[start - 1], board.rules):
         start -= 1
     return cards[start:]
+
+
+def longest_series(board: BaseBoard, column: Place) -> int:
+    """The most cards that one move may take to this column."""
+    if board.rules.relaxed:
+        return RANKS
+    if board.rules.series == "single":
+        return 1
+    longest = board.cells.count(None) + 1
+    if board.rules.series == "columns" and not board.rules.kings_only:
+        longest *= 2 ** (board.columns.count(()) - (not board.columns[column.index]))
+    return longest
 
 
 def has_dealt_shape(columns: Sequence[Sized], rules: Rules) -> bool:
@@ -223,28 +248,35 @@ def foundations_text(board: BaseBoard) -> str:
     return " ".join(f"{suit}-{tops.get(suit, 0)}" for suit in "HCDS")
 
 
-# The moves to the foundations that FreeCell programs make by themselves, after every move.
-
-_TWO = 1
-
-
 def is_automatic(board: BaseBoard, move: Move) -> bool:
-    """Whether a program would make this move by itself: Horne's rule."""
-    card, homes = move.cards[0], board.foundations
-    if move.target != FOUNDATION or card.rank != homes[card.suit]:
-        return False
-    other_colour = [suit for suit in range(SUITS) if card_of(0, suit).is_red != card.is_red]
-    is_needed = card.rank > _TWO and any(homes[suit] < card.rank for suit in other_colour)
-    return board.rules.by_suit or not is_needed
+    """Whether a program would make this move by itself."""
+    return move.target == FOUNDATION and move.cards[0] in _safe_cards(
+        board.foundations, board.rules.by_suit
+    )
 
 
 def automatic_moves(board: BaseBoard) -> list[Move]:
     """The moves that a program makes from here before it waits for the player."""
-    moves = []
-    while move := next((each for each in _tops_home(board) if is_automatic(board, each)), None):
-        moves.append(move)
-        board = board.play(move)
-    return moves
+    safe = _safe_cards(board.foundations, board.rules.by_suit)
+    exposed = (*(column[-1] if column else None for column in board.columns), *board.cells)
+    for place, card in zip(places_of(board), exposed, strict=True):
+        if card is not None and card in safe:
+            move = Move((card,), place, FOUNDATION)
+            return [move, *automatic_moves(board.play(move))]
+    return []
+
+
+@functools.lru_cache(maxsize=1024)
+def _safe_cards(homes: tuple[int, ...], by_suit: bool) -> set[Card]:
+    """Horne's rule: those next to go home on which no card in play but an ace could be put."""
+    following = [card_of(height, suit) for suit, height in enumerate(homes) if height < RANKS]
+    return {
+        card
+        for card in following
+        if by_suit
+        or card.rank <= RANK_LETTERS.index("2")
+        or all(other.rank >= card.rank for other in following if other.is_red != card.is_red)
+    }
 
 
 def with_automatic_moves(board: BaseBoard, moves: Iterable[Move]) -> tuple[Move, ...]:
@@ -263,10 +295,3 @@ def with_automatic_moves(board: BaseBoard, moves: Iterable[Move]) -> tuple[Move,
             board = board.play(*following)
             reordered += [by_hand, *following]
     return tuple(reordered)
-
-
-def _tops_home(board: BaseBoard) -> Iterator[Move]:
-    """Each exposed card's move to its foundation, legal or not."""
-    for place in places_of(board):
-        if exposed := board.cards_at(place)[-1:]:
-            yield Move(exposed, place, FOUNDATION)

@@ -1,16 +1,16 @@
-"""The board that users hold: the rules of `BaseBoard`, joined to notation and drawing."""
+"""The board that users hold, which reads and draws itself, and the numbered deals."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 from pioche.engine.arguments import expect, is_among
-from pioche.engine.errors import Message, PiocheError
+from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.freecell.base_board import BaseBoard
-from pioche.engine.freecell.notation.board_reader import BOARD_LIMIT, parse_board
+from pioche.engine.freecell.notation import BOARD_LIMIT
 from pioche.engine.freecell.notation.drawing import board_svg
-from pioche.engine.freecell.notation.move_reader import parse_written
 from pioche.engine.freecell.rules import (
     ALL_CARDS,
     RANKS,
@@ -26,6 +26,10 @@ from pioche.engine.freecell.rules import (
 )
 from pioche.engine.text import read_text, shown, source_name
 
+LAST_DEAL = 2**33 - 1
+NUMBERINGS = ("microsoft", "pysol")
+FIRST_PYSOL_DEAL = 32000  # Below it, PySolFC deals as Microsoft does.
+
 
 class Board(BaseBoard):
     """A position: columns (buried card first), cells, and how many cards of C D H S are home."""
@@ -38,6 +42,8 @@ class Board(BaseBoard):
 
         `layout`, "columns" or "rows", says what a line is. Messages call the text `name`.
         """
+        from pioche.engine.freecell.notation.board_reader import parse_board
+
         expect(text, str, "a board's text")
         return Board(**vars(parse_board(text, rules, layout, name or Message("the_text"))))
 
@@ -45,15 +51,25 @@ class Board(BaseBoard):
         """The board and its rules, which `parse` reads back."""
         return f"{self}\nRules: {rules_text(self.rules)}"
 
-    def play(self, *moves: Move | str) -> "Board":
-        """The board after these moves, or text such as "3a 72". An illegal one raises an error."""
+    def play(self, *moves: Move | str | Mapping[str, Any]) -> "Board":
+        """The board after these moves, their JSON, or text such as "3a 72".
+
+        An illegal move raises an error.
+        """
         board = self
         for move in moves:
-            if isinstance(move, str):
-                for number, written in enumerate(parse_written(move), start=1):
-                    _, board = written.play(board, number)
-            else:
-                board = BaseBoard.play(board, move)
+            board = BaseBoard.play(board, move) if isinstance(move, Move) else board._follow(move)
+        return board
+
+    def _follow(self, moves: str | Mapping[str, Any]) -> "Board":
+        from pioche.engine.freecell.notation.move_reader import move_list
+
+        board, written = self, move_list(moves if isinstance(moves, str) else [moves], self.rules)
+        for index, each in enumerate(written.moves):
+            try:
+                board = board.play(each.on(board, "listed"))
+            except IllegalMoveError as fault:
+                raise IllegalMoveError(written.refusal(index, fault)) from None
         return board
 
     def _repr_svg_(self) -> str:
@@ -66,16 +82,18 @@ def read_board(path: str | Path, rules: Given = None, *, layout: str | None = No
     return Board.parse(text, rules, layout=layout, name=source_name(path))
 
 
-# Numbered deals.
-
-LAST_DEAL = 2**33 - 1
-NUMBERINGS = ("microsoft", "pysol")
-FIRST_PYSOL_DEAL = 32000  # Below it, PySolFC deals as Microsoft does.
-
-
 def deal(number: int, rules: Rules | None = None, *, numbering: str = "microsoft") -> Board:
-    """The opening board of a numbered deal."""
-    return lay_out(shuffled_deck(number, numbering), given_rules(rules))
+    """The opening board of a numbered deal. A short deck is its shuffle less the higher ranks."""
+    deck, rules = shuffled_deck(number, numbering), given_rules(rules)
+    deck = [card for card in deck if card.rank < rules.ranks]
+    filled = dealt_cells(rules)
+    in_columns = len(deck) - len(filled)
+    in_cells = dict(zip(filled, deck[in_columns:], strict=True))
+    return Board(
+        tuple(tuple(deck[first : in_columns : rules.columns]) for first in range(rules.columns)),
+        tuple(in_cells.get(cell) for cell in range(rules.cells)),
+        rules=rules,
+    )
 
 
 def shuffled_deck(number: int, numbering: str = "microsoft") -> list[Card]:
@@ -92,22 +110,6 @@ def shuffled_deck(number: int, numbering: str = "microsoft") -> list[Card]:
 def last_deal(numbering: str) -> int:
     """PySolFC's own numbers have up to 20 digits. A survey's stop at `LAST_DEAL`."""
     return 10**20 if numbering == "pysol" else LAST_DEAL
-
-
-def lay_out(deck: Sequence[Card], rules: Rules) -> Board:
-    """Deal round the columns; in some games the last cards fill cells.
-
-    A short deck is the same shuffle without its higher ranks.
-    """
-    deck = [card for card in deck if card.rank < rules.ranks]
-    filled = dealt_cells(rules)
-    in_columns = len(deck) - len(filled)
-    in_cells = dict(zip(filled, deck[in_columns:], strict=True))
-    return Board(
-        tuple(tuple(deck[first : in_columns : rules.columns]) for first in range(rules.columns)),
-        tuple(in_cells.get(cell) for cell in range(rules.cells)),
-        rules=rules,
-    )
 
 
 def _microsoft_deck(number: int) -> list[Card]:

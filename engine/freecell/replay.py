@@ -1,29 +1,27 @@
 """Playing written moves on a board, in either reading of standard notation."""
 
+import functools
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pioche.engine.arguments import expect, items
-from pioche.engine.errors import IllegalMoveError, Parts, Setting
-from pioche.engine.freecell.base_board import automatic_moves, check_board
+from pioche.engine.errors import IllegalMoveError, Message, Setting
+from pioche.engine.freecell.base_board import automatic_moves
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.notation.move_reader import Written, parse_written
-from pioche.engine.freecell.notation.move_writer import check_reading
+from pioche.engine.freecell.notation.move_writer import READINGS, check_reading
 from pioche.engine.freecell.rules import Move
 
+if TYPE_CHECKING:
+    from pioche.engine.freecell.notation.move_reader import MoveList, Written
+
+Turn = tuple[Move, ...]  # A move, and the automatic ones that the text left out after it.
+
 _KEPT_EVERY = 64
+_MOST_RETRIES = 20_000  # Moves that are played again, to try other lengths for earlier ones.
+_LONG_SERIES = Setting("series", "columns")
 _log = logging.getLogger("pioche")
-_TWO_READINGS = Parts(
-    "The moves were read as listing every move. If your program sent cards home by itself, "
-    "the position is another: give ", Setting("reading", "automatic"), ".",
-)  # fmt: skip
-_LONG_SERIES = Parts(
-    "Some of these moves take more cards than free cells + 1, with the help of empty columns. "
-    "They are accepted, as by ", Setting("series", "columns"), ".",
-)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +29,7 @@ class Replay:
     """How far a list of moves gets."""
 
     board: Board  # After the last legal move.
-    turns: tuple[tuple[Move, ...], ...]  # Each legal move, and the automatic ones it left out.
+    turns: tuple[Turn, ...]  # The legal ones.
     reading: str  # "listed" or "automatic".
     illegal_move: int | None = None  # Counted from 1, among the moves as written.
     error: str | None = None  # Why that move is illegal.
@@ -63,92 +61,163 @@ class Positions(Sequence[Board]):
         return with_series(board, self._series)
 
 
-def verify(board: Board, moves: str | Iterable[Move], *, reading: str | None = None) -> Replay:
-    """Whether these moves win. Text is tried in both readings, unless `reading` names one."""
-    check_board(board)
-    return verify_written(board, as_written(moves), reading)
-
-
-def as_written(moves: str | Iterable[Move]) -> Sequence[Written]:
-    if isinstance(moves, str):
-        return parse_written(moves)
-    for move in (moves := items(moves, "moves, or their text")):
-        expect(move, Move, "a Move")
-    return [Written(move.source, move.target, move.cards) for move in moves]
-
-
 def with_series(board: Board, series: str) -> Board:
     return replace(board, rules=replace(board.rules, series=series))
 
 
 def verify_written(
-    board: Board, written: Sequence[Written], reading: str | None, *, lenient: bool = False
+    board: Board, written: "MoveList", reading: str | None, *, lenient: bool = False
 ) -> Replay:
     """The reading that wins, or else the one that gets furthest.
 
     If `lenient`, typed moves may use empty columns to move longer series, as most programs allow.
     """
-    best = _best(board, written, reading)
-    lenient = lenient and bool(written) and written[0].line > 0
-    if (best.error or (lenient and not best.wins)) and board.rules.series != "columns":
-        other = _best(with_series(board, "columns"), written, reading)
-        if _progress(other) > _progress(best) and lenient:
-            _log.warning(_LONG_SERIES)
-            best = replace(other, board=with_series(other.board, board.rules.series))
-        elif _progress(other) > _progress(best):
-            outcome = " these moves win." if other.wins else " they get further."
-            advice = Parts(" With ", Setting("series", "columns"), outcome)
-            best = replace(best, error=Parts(best.error or "", advice))
-    if best.wins and (spare := len(written) - len(best.turns)):
-        moves = "1 spare move" if spare == 1 else f"{spare:,} spare moves"
-        _log.warning(f"The game is won before the list ends, with {moves}.")
-    return best
+    return _chosen(board, written, reading, lenient)[0].replay
 
 
 def played_so_far(
-    board: Board, written: Sequence[Written], reading: str | None, *, lenient: bool = False
+    board: Board, written: "MoveList", reading: str | None, *, lenient: bool = False
 ) -> Replay:
-    """The start of a game, which must be legal. A warning is logged if the readings disagree."""
-    best = verify_written(board, written, reading, lenient=lenient)
-    if best.illegal_move:
-        error, line = IllegalMoveError(best.error), written[best.illegal_move - 1].line
+    """The start of a game, which must be legal. A warning says if it could mean another."""
+    best, *others = _chosen(board, written, reading, lenient)
+    if number := best.replay.illegal_move:
+        error, line = IllegalMoveError(best.replay.error), written.lines[number - 1]
         error.lines = (line,) if line else ()
         raise error
-    if reading is None and best.reading == "listed" and not best.wins:
-        other = _replay(with_series(board, "columns") if lenient else board, written, "automatic")
-        if not other.error and str(other.board) != str(best.board):
-            _log.warning(_TWO_READINGS)
+    if best.doubt and (best.inferred or not reading):
+        _log.warning(best.doubt)
+    rivals = (other.replay for other in others if other.rank == best.rank)
+    if any(str(rival.board) != str(best.replay.board) for rival in rivals):
+        _log.warning(Message("two_readings", reading=Setting("reading", "automatic")))
+    return best.replay
+
+
+class _Attempt(NamedTuple):
+    """The best that one reading makes of a list."""
+
+    replay: Replay
+    inferred: int = 0  # How many moves take another length than the reading's usual one.
+    doubt: str | None = None  # Names a move that could take another, and lead elsewhere.
+
+    @property
+    def progress(self) -> tuple[bool, int]:
+        return self.replay.wins, 0 if self.replay.wins else len(self.replay.turns)
+
+    @property
+    def rank(self) -> tuple[tuple[bool, int], bool]:
+        return self.progress, not self.inferred
+
+
+def _chosen(
+    board: Board, written: "MoveList", reading: str | None, lenient: bool
+) -> list[_Attempt]:
+    """The attempts, best first, with notices of what the best had to assume."""
+    check_reading("listed" if reading is None else reading)
+    lenient = lenient and any(written.lines)
+    best, *others = _attempts(with_series(board, "columns") if lenient else board, written, reading)
+    replay = best.replay
+    if lenient:
+        replay = replace(replay, board=with_series(replay.board, board.rules.series))
+        try:
+            board.play(*replay.moves)
+        except IllegalMoveError:
+            _log.warning(Message("long_series_accepted", series=_LONG_SERIES))
+    elif replay.error and board.rules.series != "columns":
+        other = _attempts(with_series(board, "columns"), written, reading)[0]
+        if other.progress > best.progress:
+            code = "long_series_would_win" if other.replay.wins else "long_series_get_further"
+            replay = replace(replay, error=Message(code, fault=replay.error, series=_LONG_SERIES))
+    if best.inferred:
+        _log.warning(Message("lengths_inferred", count=best.inferred))
+    if replay.wins and (spare := len(written.moves) - len(replay.turns)):
+        _log.warning(Message("spare_moves", count=spare))
+    return [best._replace(replay=replay), *others]
+
+
+def _attempts(board: Board, written: "MoveList", reading: str | None) -> list[_Attempt]:
+    attempts = []
+    for each in [reading] if reading else READINGS:
+        attempts.append(_attempt(board, written, each))
+        if attempts[-1].replay.wins and not attempts[-1].inferred:
+            break
+    return sorted(attempts, key=lambda attempt: attempt.rank, reverse=True)
+
+
+def _attempt(start: Board, written: "MoveList", reading: str) -> _Attempt:
+    """The first line of play that wins, or else the first that gets furthest."""
+    best = _Attempt(Replay(board=start, turns=(), reading=reading))
+    for count, (board, turns, inferred, error) in enumerate(_lines(start, written, reading)):
+        if not count or len(turns) > len(best.replay.turns) or (board.is_won and not error):
+            replay = Replay(board=board, turns=tuple(turns), reading=reading)
+            if error:
+                refusal = written.refusal(len(turns), error)
+                replay = replace(replay, illegal_move=len(turns) + 1, error=refusal)
+            best = _Attempt(replay, inferred)
+            if replay.wins:
+                break
+        elif not (error or best.doubt) and board != best.replay.board:
+            best = best._replace(doubt=_doubt(written, best.replay.turns, turns))
     return best
 
 
-def _best(board: Board, written: Sequence[Written], reading: str | None) -> Replay:
-    check_reading("listed" if reading is None else reading)
-    listed = _replay(board, written, reading or "listed")
-    if reading or listed.wins:
-        return listed
-    return max(listed, _replay(board, written, "automatic"), key=_progress)
-
-
-def _progress(replay: Replay) -> tuple[bool, bool, int]:
-    return replay.wins, replay.error is None, replay.illegal_move or 0
-
-
-def _replay(board: Board, written: Sequence[Written], reading: str) -> Replay:
-    turns = []
-    known: dict[tuple[Move, ...], tuple[Move, ...]] = {}  # A long game repeats its turns.
-    illegal_move = error = None
-    for number, each in enumerate(written, start=1):
-        if each.line and board.is_won:
-            break
-        try:
-            move, board = each.play(board, number, reading)
-        except IllegalMoveError as fault:
-            illegal_move, error = number, str(fault)
-            break
-        following = automatic_moves(board) if reading == "automatic" else []
-        board = board.play(*following)
-        turn = (move, *following)
-        turns.append(known.setdefault(turn, turn))
-    return Replay(
-        board=board, turns=tuple(turns), reading=reading, illegal_move=illegal_move, error=error
+def _doubt(written: "MoveList", taken: Sequence[Turn], other: Sequence[Turn]) -> Message:
+    index = next(index for index, turn in enumerate(taken) if turn != other[index])
+    ours, theirs = (
+        f"{written.moves[index].text}v{len(turns[index][0].cards):x}" for turns in (taken, other)
     )
+    return Message("length_in_doubt", move=written.name(index), taken=ours, other=theirs)
+
+
+def _lines(
+    start: Board, written: "MoveList", reading: str
+) -> Iterator[tuple[Board, list[Turn], int, IllegalMoveError | None]]:
+    """Each way to supply the counts that moves to empty columns lack, the usual way first.
+
+    A line of play ends at a win, at the end of the list or at an illegal move. It gives its last
+    board, its turns, how many of them take an unusual length, and any error.
+    """
+    play = functools.lru_cache(maxsize=1024)(functools.partial(_play, reading=reading))
+    turns: list[Turn] = []
+    forks: list[tuple[int, Board, int | None, int]] = [(0, start, None, 0)]
+    forked: set[tuple[int, Board]] = set()
+    furthest = retries = 0
+    while forks and retries < _MOST_RETRIES:
+        first, board, length, inferred = forks.pop()
+        del turns[first:]
+        error, is_known = None, False
+        for index in range(first, len(written.moves)):
+            each = written.moves[index]
+            if written.lines[index] and board.is_won:
+                break
+            if index == first and length:
+                each = each._replace(length=length)
+            found, after, lengths = play(board, each)
+            if is_known := bool(lengths) and (index, board) in forked:
+                break  # An earlier line went on from here.
+            if lengths:
+                forked.add((index, board))
+                forks += [(index, board, other, inferred + 1) for other in lengths]
+            if isinstance(found, IllegalMoveError):
+                error = found
+                break
+            turns.append(found)
+            board = after
+        retries += 1 + min(len(turns), furthest) - first
+        furthest = max(furthest, len(turns))
+        if not is_known:
+            yield board, turns, inferred, error
+
+
+def _play(
+    board: Board, written: "Written", reading: str
+) -> tuple[Turn | IllegalMoveError, Board, list[int]]:
+    """The turn or why it is illegal, the board after it, and the other lengths that it may have."""
+    lengths = []
+    try:
+        move = written.on(board, reading)
+        lengths = written.other_lengths(board, move)
+        after = board.play(move)
+    except IllegalMoveError as error:
+        return error, board, lengths
+    following = automatic_moves(after) if reading == "automatic" else []
+    return (move, *following), after.play(*following), lengths

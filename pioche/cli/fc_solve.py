@@ -18,7 +18,7 @@ from pioche.cli.process import as_a_program, tune_process
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.base_board import BaseBoard, foundations_text
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.notation.board_reader import BOARD_LIMIT, parse_board
+from pioche.engine.freecell.notation import BOARD_LIMIT
 from pioche.engine.freecell.notation.move_writer import MOVES_A_LINE, PlayedMove, steps
 from pioche.engine.freecell.rules import (
     GAMES,
@@ -31,11 +31,10 @@ from pioche.engine.freecell.rules import (
     Rules,
     Variant,
     names,
+    rules_like,
 )
 from pioche.engine.text import quoted, read_text, source_name
 from pioche.files import check_outputs, output_file
-
-# A result in fc-solve's forms, to the byte.
 
 if TYPE_CHECKING:
     from pioche.solvers.freecell.result import Result
@@ -56,6 +55,7 @@ class Style(NamedTuple):
 
 
 def report(result: "Result", style: Style) -> str:
+    """In fc-solve's forms, to the byte."""
     parts = []
     if style.iterations:
         parts.append(
@@ -65,7 +65,7 @@ def report(result: "Result", style: Style) -> str:
     if result.verdict == "solved":
         parts += [_OPENING, *_solution(result.board, result.moves, style)]
         parts.append("This game is solveable.\n")
-    elif result.verdict == "undecided" and style.exceeded_limits:
+    elif result.verdict == "undecided" and (style.exceeded_limits or result.limit != "states"):
         parts.append("Iterations count exceeded.\n")
     else:
         parts.append("I could not solve this game.\n")
@@ -181,7 +181,7 @@ _IGNORED_WITH_VALUE = """
 class Request:
     """What a command line asks for."""
 
-    game: Variant = GAMES["freecell"]
+    game: Variant | None = None  # Unless a flag sets a rule, the board's own apply.
     style: Style = field(default_factory=Style)
     max_iters: int | None = None
     max_stored: int | None = None  # Pioche stores each position that it searches.
@@ -210,10 +210,9 @@ def parse_flags(arguments: Sequence[str]) -> Request:
 
 def rules_of(game: Variant) -> Rules:
     """The rules of one of our games that is played in this way, whatever it deals."""
-    for name, ours in GAMES.items():
-        alike = (ours.by_suit, ours.kings_only) == (game.by_suit, game.kings_only)
-        if alike and ours.relaxed == game.relaxed and len(ours.dealt_cells) <= game.cells:
-            return Rules(name, cells=game.cells, columns=game.columns)
+    traits = {name: value for name, value in game._asdict().items() if name != "dealt_cells"}
+    if rules := rules_like(**traits):
+        return rules
     if game.relaxed and game.by_suit != game.kings_only:
         raise PiocheError(
             "--sequence-move unlimited is supported only with the other rules of relaxed_freecell "
@@ -233,7 +232,7 @@ def _apply(flag: str, words: Iterator[str], request: Request) -> None:
         if value not in known:
             choices = f"the choices are {', '.join(known)}"
             raise PiocheError(f"{flag} {quoted(value)} is not supported; {choices}.")
-        request.game = request.game._replace(**known[value])
+        request.game = (request.game or GAMES["freecell"])._replace(**known[value])
     elif flag in _LIMIT_FLAGS:
         if not re.fullmatch(r"\s*[+-]?\d{1,30}\s*", value := _value(flag, words)):
             raise PiocheError(f"{flag} needs a whole number, not {quoted(value)}.")
@@ -286,9 +285,6 @@ def hand_over(arguments: Sequence[str], board: str | None) -> bool:
     return done.returncode == 0
 
 
-if TYPE_CHECKING:
-    from pioche.solvers.freecell.result import Result
-
 # PySolFC needs the first word of the help, and chooses its flags by the version.
 _ANSWERS = {
     "version": f"fc-solve\nPioche {__version__}, standing in for libfreecell-solver version 5.0.0",
@@ -329,9 +325,9 @@ def run(arguments: Sequence[str]) -> None:
             request = parse_flags(arguments)
             if request.asks:
                 return click.echo(_ANSWERS[request.asks])
-            rules, name = rules_of(request.game), source_name(request.board_file)
+            rules, name = request.game and rules_of(request.game), source_name(request.board_file)
             text = read_text(request.board_file, limit=BOARD_LIMIT)
-            board = Board(**vars(parse_board(text, rules, "columns", name)))
+            board = Board.parse(text, rules, layout="columns", name=name)
         except PiocheError:
             if hand_over(arguments, text):
                 return None
@@ -344,7 +340,11 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def _print(result: "Result", request: Request) -> None:
-    if result.verdict == "undecided" and not request.style.exceeded_limits:
+    if (
+        result.verdict == "undecided"
+        and result.limit == "states"
+        and not request.style.exceeded_limits
+    ):
         notice("The search reached its limit, so this is no proof; -sel says so in the output.")
     if request.output is None:
         click.echo(report(result, request.style), nl=False)

@@ -129,7 +129,7 @@ def test_forms_of_an_empty_column_and_both_headers_on_one_line(empty, between):
 
 
 def test_where_columns_and_rows_both_fit_the_option_decides(tmp_path):
-    text = "KS KH KD KC\nQS QH\nQD\nQC\n"
+    text = "KS  KH  KD  KC\nQS  QH\nQD\nQC\n"
     (tmp_path / "board").write_text(text)
     refusal = run("deal", tmp_path / "board", "--columns", 4)
     assert refusal.exit_code == 2

@@ -10,7 +10,7 @@ from plain_play import run
 
 from pioche.freecell import PiocheError, Rules, deal
 
-EDGES = [1, 617, 32000, 32001, 2**31 - 1, 2**31, 2**31 + 1, 2**32 - 1, 2**32, 2**32 + 1, 2**33 - 1]
+EDGES = [1, 617, 31999, 32001, 2**31 - 1, 2**31, 2**31 + 1, 2**32 - 1, 2**32, 2**32 + 1, 2**33 - 1]
 THEIR_NAMES = {
     "freecell": "freecell",
     "bakers": "bakers_game",
@@ -52,7 +52,7 @@ def test_pysolfcs_long_numbers(number):
 
 @settings(max_examples=200)
 @given(
-    st.integers(1, 2**33 - 1),
+    st.integers(1, 2**33 - 1).filter(lambda number: number != 32000),
     st.sampled_from(list(THEIR_NAMES)),
     st.sampled_from(["microsoft", "pysol"]),
 )
@@ -67,6 +67,12 @@ def test_deals_agree_with_make_microsoft_freecell_board(number):
         ["make-microsoft-freecell-board", "-t", str(number)], text=True
     )
     assert f"{deal(number)}\n" == theirs
+
+
+def test_pysolfcs_own_shuffle_starts_at_32000():
+    """PySolFC tests `< 32000`, though pysol-cards tests `<=`."""
+    row = [str(column[0]) for column in deal(32000, numbering="pysol").columns]
+    assert row[:3] == ["7S", "4D", "JS"]
 
 
 def test_the_first_column_of_deal_1():

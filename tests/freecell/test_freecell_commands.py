@@ -162,14 +162,14 @@ def test_colour_on_a_terminal(variables, coloured):
     assert (b"\x1b[31mJD" in terminal.read()) == coloured
 
 
-def test_help_and_the_commands_that_do_not_search_never_import_numba():
+def test_help_and_the_commands_that_do_not_search_import_nothing_heavy():
     script = """
 import sys
 from click.testing import CliRunner
 from pioche.cli.main import main
 for command in "deal 1", "verify 1 -", "--help", "solve --help", "hint --help":
     assert CliRunner().invoke(main, f"freecell {command}", input="1a").exit_code in (0, 1)
-assert "numba" not in sys.modules
+assert not {"numba", "numpy", "sqlite3", "tqdm"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -1,7 +1,11 @@
 """Writing moves, reading them back in every form, and `verify`."""
 
 import json
+import re
+import shutil
+import subprocess
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -35,6 +39,31 @@ def test_any_game_reads_back_from_notation_words_and_json(rules, seed):
     ):
         replay = verify(board, text, reading="listed")
         assert (replay.moves, replay.error) == (moves, None)
+
+
+@settings(max_examples=20)
+@given(any_rules(), st.integers(1, 10**6))
+def test_any_game_is_still_legal_without_its_counts(rules, seed):
+    board = deal(seed, replace(rules, ranks=5))
+    moves = random_game(board, 80, seed)
+    assert verify(board, re.sub("v.", "", freecell.notation(board, moves))).error is None
+
+
+@pytest.mark.skipif(not shutil.which("fc-solve"), reason="needs fc-solve")
+@pytest.mark.parametrize("number", range(1, 31))
+def test_fc_solves_notation_without_counts_wins(number):
+    command = ["fc-solve", "-l", "lg", "-m", "-sn"]
+    printed = subprocess.check_output(command, input=str(deal(number)), text=True)
+    assert run("verify", number, "-", stdin=printed).exit_code == 0
+
+
+def test_the_moves_of_a_data_set_can_be_played(solution):
+    board, moves = deal(617), [move_json(move) | {"automatic": False} for move in solution]
+    assert board.play(moves[0]) == board.play(solution[0])
+    assert board.play(*moves).is_won and verify(board, moves).wins
+    assert freecell.notation(board, moves) == freecell.notation(board, solution)
+    with pytest.raises(PiocheError, match="a move looks like"):
+        board.play({"cards": ["JD"]})
 
 
 def test_notation_counts_only_a_series_to_an_empty_column():

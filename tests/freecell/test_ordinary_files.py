@@ -1,6 +1,7 @@
 """Files that are easily misread. Those in inputs/ are model-written, after public ones."""
 
 import json
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -148,7 +149,63 @@ def test_ten_lines_need_not_be_rows():
     result = run("solve", INPUTS / "ten-columns.txt")
     assert result.exit_code == 2
     assert "--columns 10" in result.stderr and "--layout rows" in result.stderr
-    assert len(read_board(INPUTS / "ten-columns.txt", layout="rows").columns[0]) == 10
+
+
+@pytest.mark.parametrize("between", [" ", ",", ", "])
+def test_short_rows_do_not_slide_left(between):
+    cells, home, *rows = text_of("rows-with-unmarked-gaps.txt").splitlines()
+    text = "\n".join([cells, home, *(row.replace(" ", between) for row in rows)])
+    with pytest.raises(PiocheError, match="mark its gaps with '-'"):
+        Board.parse(text)
+    with pytest.raises(PiocheError, match="line 4: a short row that is not aligned needs '-'"):
+        Board.parse(text, layout="rows")
+    marked = [" ".join([*row.split(), *"-" * 8][:8]) for row in rows]
+    assert len(Board.parse("\n".join([cells, home, *marked]), layout="rows").columns[0]) == 10
+
+
+@pytest.mark.parametrize("layout", [None, "rows"])
+@pytest.mark.parametrize(
+    "top", ["TH KC KD TC 2C AD AH 5S", "2C AD AH 5S TH KC KD TC", "TH KC KD TC    2C AD AH 5S"]
+)
+def test_cells_and_foundations_with_no_label_are_no_row(top, layout):
+    rows = text_of("top-row-unlabelled.txt").partition("\n")[2]
+    with pytest.raises(PiocheError, match="line 1: this row could be the cells and the found"):
+        Board.parse(f"{top}\n{rows}", layout=layout)
+    labelled = f"Cells: TH KC KD TC\nFoundations: 2C AD AH 5S\n{rows}"
+    assert Board.parse(labelled) == read_board(INPUTS / "top-row-unlabelled.right.txt")
+
+
+@pytest.mark.parametrize("flags", [[], ["--layout", "columns"]])
+@pytest.mark.parametrize(("name", "kind"), [("problem.pddl", "PDDL"), ("save.kpat", "KPatience")])
+def test_other_programs_formats_are_refused_by_name(name, kind, flags):
+    result = run("solve", INPUTS / name, *flags)
+    assert result.exit_code == 2
+    assert f"this is {kind}" in result.stderr and "which is not read" in result.stderr
+
+
+@pytest.mark.parametrize("label", ["cascade", "Pile", "Tableau", "colonne"])
+def test_labels_with_no_number(label):
+    board = Board.parse(text_of("labelled-cascades.txt").replace("cascade", label))
+    assert ["".join(map(str, each)) for each in board.columns] == [
+        "KD",
+        "",
+        "KH",
+        "",
+        "",
+        "KC",
+        "KS",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("rule", "-=*#")
+def test_headings_as_banners(rule):
+    text = text_of("banner-headings.txt").replace("-", rule)
+    assert Board.parse(text) == read_board(INPUTS / "banner-headings.right.txt")
+
+
+def test_an_empty_box_keeps_a_cells_place():
+    assert Board.parse(f"{HOME}\nCells: KH [ ] KS 4D\n{MARKED}").cells[1] is None
 
 
 def test_marks_in_every_empty_place_show_rows():
@@ -242,11 +299,30 @@ def test_a_choice_between_readings_is_told():
         (4021, "patsolve-win.txt", ""),
         (4021, "foundation-as-F.txt", ""),
         (4022, "moves-run-together.txt", ""),
+        (8200, "whole-series-to-empty-8200.txt", "the rest play"),
+        (8211, "listed-without-counts-8211.txt", "the rest play"),
+        (8405, "one-card-to-empty-8405.txt", "the rest play"),
     ],
 )
 def test_published_solutions_win(number, name, notice):
     result = run("verify", number, INPUTS / name)
     assert (result.exit_code, notice in result.stderr) == (0, True)
+
+
+def test_r_is_a_free_cell_and_0_the_tenth_column():
+    assert "win, in 76" in run("verify", 8611, INPUTS / "cell-as-r-8611.txt").stdout
+    tenth = INPUTS / "tenth-column-as-0-8611.txt"
+    assert "win, in 71" in run("verify", 8611, tenth, "--columns", 10).stdout
+    assert "'0h' is not a move" in run("verify", 8611, tenth).stderr
+
+
+def test_a_length_that_nothing_settles_is_said_to_be_in_doubt():
+    played = text_of("played-to-series-8200.txt").strip()
+    flags = "--series", "columns", "--method", "fast"
+    told = run("hint", 8200, "-", *flags, stdin=played).stderr
+    assert "Move 42 (73, line 5) is in doubt" in told
+    for code in re.findall(r"73v\w", told):
+        assert "Move 42" not in run("hint", 8200, "-", *flags, stdin=played[:-2] + code).stderr
 
 
 def test_a_stated_series_limit_and_our_own_json_stay_strict():

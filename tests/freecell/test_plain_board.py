@@ -58,7 +58,7 @@ def test_a_board_must_be_one_deck_in_the_shape_of_its_rules():
     board = freecell.deal(1)
     with pytest.raises(PiocheError, match="JD appears more than once"):
         Board(board.columns, ("JD", None, None, None))
-    with pytest.raises(PiocheError, match="3 cells, but the rules have 4"):
+    with pytest.raises(PiocheError, match="3 cells and 4 foundations, but the rules have 8, 4"):
         Board(board.columns, (None,) * 3)
 
 

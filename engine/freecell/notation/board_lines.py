@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import dropwhile, pairwise, takewhile
+from itertools import count, dropwhile, pairwise, takewhile
 from typing import Any, Literal, NamedTuple
 
-from pioche.engine.errors import error_at
+from pioche.engine.errors import Message, PiocheError, error_at
 from pioche.engine.freecell.notation.spelling import Spelling, likeliest_spelling, plain
 from pioche.engine.freecell.rules import CARDS, MAX_COLUMNS, MIN_COLUMNS, Card, card_of
 from pioche.engine.text import quoted, split_json
-
-# Boards in JSON, ours or another program's, as the labelled lines that say the same.
 
 LINES_FORMAT = 1  # Of the JSON Lines that `survey` and `analyse` write.
 _JSON = re.compile(r'^[ \t]*(?=\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\]]|\[\s*\{)', re.M)
@@ -19,7 +17,7 @@ _COLUMNS = re.compile(r"tableau(?:.?piles)?|col(?:umn)?s|cascades|stacks|piles|b
 _DEEPEST = 6
 
 
-def numbered_lines(text: str, name: str) -> list[tuple[int, str]]:
+def _numbered_lines(text: str, name: str) -> list[tuple[int, str]]:
     """A text's lines with their numbers. A JSON document gives a line for each list of cards."""
     before, document, after = split_json(text, _JSON, name)
     lines = list(enumerate(before.removesuffix("\n").split("\n"), start=1))
@@ -58,11 +56,9 @@ def _words(value: Any, depth: int) -> str:
     return "-" if value is None else " ".join(str(value).split()) or "-"
 
 
-# Before a board's lines are read: its comments go, and headers are joined to their cards.
-
 Texts = Sequence[tuple[int, str]]  # Lines with their numbers.
 
-WORD = re.compile(r"[^\s,;|:=/>→]+")
+_WORD = re.compile(r"[^\s,;|:=/>→]+")
 _RULE = re.compile(r"[-=_+:|~─\s]*")  # A line drawn across the page.
 _COMMENT = re.compile(
     r"""\# (?! \d\d? (?:\s*: | (?:\s+\w{2,3}){3}\s) ) .*  # but "#3:" and "#3 7D TD TH" are labels
@@ -71,21 +67,39 @@ _COMMENT = re.compile(
     re.X,
 )
 
-HOME = r"(?:fo?u?ndation|found|deck|base)s?|home(?: ?cells?)?|out"
-CELLS = r"free(?:[ _-]?(?:cell|space)s?)?|cells?|fc|temp"
-CELLS += r"|(?:cellule|case)s?(?: libres?)?|r[eé]serves?"
+_HOME = r"(?:fo?u?ndation|found|deck|base)s?|home(?: ?cells?)?|out"
+_CELLS = r"free(?:[ _-]?(?:cell|space)s?)?|cells?|fc|temp"
+_CELLS += r"|(?:cellule|case)s?(?: libres?)?|r[eé]serves?"
 _BARE_HEADER = re.compile(
-    rf"[#*\s]*(?:(?P<home>{HOME})|(?!free.?cell\s*$)(?:{CELLS}))[*:\s]*", re.I
+    rf"[-=_#*\s[]*(?P<word>(?P<home>{_HOME})|(?!free.?cell[-=_\s]*$)(?:{_CELLS}))[-=_#*:\s\]]*",
+    re.I,
 )
+_COLUMN = r"(?:col(?:umn|onne)?|stack|pile|cascade|tableau)"
+_ROW = r"(?:row|ligne|rang[eé]e?|line)"
+_UNNUMBERED = re.compile(rf"^ *({_COLUMN}|{_ROW}) *:", re.I | re.M)
+# These name every card, but not in the order of a board.
+_FOREIGN = {
+    "PDDL": r"^ *\( *define\b",
+    "KPatience XML": r"^ *<kpat",
+    "HTML": r"^ *<(?:!doctype html|html)",
+    "XML": r"^ *<(?:\?xml|svg)",
+    "RTF": r"\A\{\\rtf",
+}
 # fc-solve draws more than four cells in two rows, each underlined.
 _TWO_ROWS = re.compile(r"^(.{16}) {8}(H-.*)\n(?:--- ?)+\n(.*)\n(?:--- ?)+$", re.M)
 
 
 def uncommented(text: str, name: str) -> Texts:
+    for kind, opening in _FOREIGN.items():
+        if re.search(opening, text, re.I | re.M):
+            raise PiocheError(Message("format_not_read", name=name, format=kind))
     text = _TWO_ROWS.sub(r"\1\3 \2\n\n\n", text)
+    if len(_UNNUMBERED.findall(text)) >= MIN_COLUMNS:
+        numbers = count(1)
+        text = _UNNUMBERED.sub(lambda label: f"{label[1]} {next(numbers):2}:", text)
     return [
         (number, line.strip("# ") if _BARE_HEADER.fullmatch(line) else _COMMENT.sub("", line))
-        for number, line in numbered_lines(text, name)
+        for number, line in _numbered_lines(text, name)
         if _BARE_HEADER.fullmatch(line) or not _COMMENT.match(line.lstrip())
     ]
 
@@ -95,13 +109,13 @@ def header_readings(texts: Texts, cells: int) -> list[Texts]:
     readings = [texts]
     bare = [(index, _BARE_HEADER.fullmatch(text)) for index, (_, text) in enumerate(texts)]
     for index, header in [(index, header) for index, header in bare if header][:2]:
-        below = list(dropwhile(lambda each: is_rule(each[1]), texts[index + 1 :]))
+        below = list(dropwhile(lambda each: _is_rule(each[1]), texts[index + 1 :]))
         short = takewhile(lambda each: 0 < len(each[1].strip()) <= 4, below)
         below = list(short) or below[:1]
         words = " ".join(text for _, text in below)
         most = CARDS if header["home"] else cells
-        if ":" not in words and 0 < len(WORD.findall(words)) <= most:
-            joined = {texts[index]: (below[0][0], f"{header[0].strip('*: ')}:  {words}")}
+        if ":" not in words and 0 < len(_WORD.findall(words)) <= most:
+            joined = {texts[index]: (below[0][0], f"{header['word']}:  {words}")}
             readings += [
                 [joined.get(each, each) for each in reading if each not in below]
                 for reading in readings
@@ -109,27 +123,25 @@ def header_readings(texts: Texts, cells: int) -> list[Texts]:
     return readings
 
 
-def is_rule(text: str) -> bool:
+def _is_rule(text: str) -> bool:
     return bool(_RULE.fullmatch(text)) and len(re.findall("[-=_~─]", text)) > 2
 
 
 Kind = Literal["cards", "blank", "prose", "heading", "cells", "cell count", "foundations"]
 
-
 _CELL_WIDTH = 4
 _DELIMITERS = ";|,\t"
 _NOISE = re.compile(r"[\"'`*\[\]{}()“”\u2018\u2019«»]")  # Quotes and brackets round cards.
+_EMPTY_BOX = re.compile(r"\[ {0,3}\]")
 _GAP = re.compile(r"[-–—_.·]+|EMPTY|NONE|NIL|NULL|VIDES?|AUCUNE?|RIEN|0")  # An empty place.
 _HEADERS: dict[Kind, re.Pattern[str]] = {
-    "foundations": re.compile(rf"\W*(?:{HOME})\b", re.I),
-    "cells": re.compile(rf"\W*(?:{CELLS})\b", re.I),
+    "foundations": re.compile(rf"\W*(?:{_HOME})\b", re.I),
+    "cells": re.compile(rf"\W*(?:{_CELLS})\b", re.I),
 }
 _HEADER_END = re.compile(r'^["*]*\s*+\d?\s*+[:=](?:"?[,;|\t])?|^"?[,;|\t]')
-_SECOND_HEADER = re.compile(rf"(?<=\S)(?<!free)(?<!home)\s++(?=(?:{HOME}|{CELLS}):)", re.I)
+_SECOND_HEADER = re.compile(rf"(?<=\S)(?<!free)(?<!home)\s++(?=(?:{_HOME}|{_CELLS}):)", re.I)
 _BARE_FOUNDATIONS = re.compile(r"H-\w+ C-\w+ D-\w+ S-\w+\s*$")
 
-_COLUMN = r"(?:col(?:umn|onne)?|stack|pile|cascade|tableau)"
-_ROW = r"(?:row|ligne|rang[eé]e?|line)"
 _LABEL = re.compile(
     rf"""\W{{0,3}} (?:(?P<columns>{_COLUMN})|(?P<rows>{_ROW})) [ ._]* (?:\#|n°)? [ ]*
         (?P<named>\d\d?|[a-j])\b [ ]* [:.)=]?                           # Column 3:
@@ -145,6 +157,7 @@ _WHOLE_BOARD = re.compile(  # Labels that leave a line what it would be without 
         (?:\ {_COLUMN})?""",
     re.I | re.X,
 )
+_PRINTED_MOVE = re.compile(r" *\d+\. [\w ]+ from (?:column|cell) \d+ +to ")  # As `solve` lists it.
 _BARE_NUMBER = re.compile(r'[ |"#\[(]*(?P<number>\d\d?)[\])]?[\s,;|"-]+(?P<next>[^\s,;|"]+)')
 _COLUMN_HEAD = re.compile(rf'[ "]*{_COLUMN}[ ._]*(\d\d?)[ "]*', re.I)
 _HEADING = re.compile(rf"{_COLUMN}|[c#]?\d\d?|\W|_", re.I)  # All that "Col 1;Col 2" is made of.
@@ -165,7 +178,7 @@ class Line:
     slots: list[Slot] = field(default_factory=list)
     layout: str | None = None  # "columns" or "rows", if the line shows which.
     label: int | None = None  # The number in "Column 3:".
-    delimited: bool = False  # Whether commas or the like, not spaces, set the places.
+    delimiter: str = ""  # The comma or the like that sets the places, if spaces do not.
     word: str = ""  # A label that is not known to mean a column or a row.
     heading: str = ""  # The like, from the line above, if it heads this line alone.
     mentions: list[Card] = field(default_factory=list)  # The cards that prose names.
@@ -219,10 +232,10 @@ def _parts(text: str, spelling: Spelling) -> list[str]:
     if sum(len(spelling.read(word)) for word in re.split(r"[^\w♠-♧]+", text)) > MAX_COLUMNS:
         for mark in (r"\]\s*+,?\s*+\[", r"\|", ";", r"\t", r'"\s*,\s*"', ",", ":"):
             parts = re.split(mark, text.strip().strip("|;,:"))
-            several = sum(len(WORD.findall(part)) > 1 for part in parts)
+            several = sum(len(_WORD.findall(part)) > 1 for part in parts)
             if several >= MIN_COLUMNS - 1 and len(parts) <= MAX_COLUMNS + 2 and "/" not in text:
                 return [part.strip() or "-" for part in parts]
-    held = [sum(map(bool, map(spelling.read, WORD.findall(part)))) for part in text.split("/")]
+    held = [sum(map(bool, map(spelling.read, _WORD.findall(part)))) for part in text.split("/")]
     if len(held) > 2 and max(held) > 1:
         return [part.strip() or "-" for part in text.strip().removesuffix("/").split("/")]
     if any(header.match(text) for header in _HEADERS.values()):
@@ -245,7 +258,7 @@ class _LineReader(NamedTuple):
         yield self._header(text) or self._body(text)
 
     def _blank_remark(self, match: re.Match[str]) -> str:
-        words = WORD.findall(match[0][1:-1])
+        words = _WORD.findall(match[0][1:-1])
         keep = all(self.spelling.read(word) or _GAP.fullmatch(plain(word)) for word in words)
         return match[0] if keep else " " * len(match[0])
 
@@ -291,14 +304,14 @@ class _LineReader(NamedTuple):
     def _body(self, text: str) -> Line:
         if text.strip(' \t,;"') in ("", "---"):
             return Line(self.number, "blank")
-        if is_rule(text):
+        if _is_rule(text) or _PRINTED_MOVE.match(text):
             return Line(self.number, "prose")
         numbers = [int(digits) for digits in re.findall(r"\d\d?", text)]
         counts_up = len(numbers) >= MIN_COLUMNS and all(b == a + 1 for a, b in pairwise(numbers))
         if counts_up and not _HEADING.sub("", text):
             return Line(self.number, "heading", layout="rows")
         line = Line(self.number, "cards")
-        slots, unknown, line.delimited = self._slots(self._without_label(text, line))
+        slots, unknown, line.delimiter = self._slots(self._without_label(text, line))
         line.slots = slots
         found = len(line.cards)
         # A title may hold a word such as "as"; a mistyped card is short, and among cards.
@@ -312,7 +325,7 @@ class _LineReader(NamedTuple):
 
     def _mentions(self, text: str) -> list[Card]:
         """The cards in a text. Among other words, "as" and "Ah" are only words."""
-        words = WORD.findall(_NOISE.sub(" ", text))
+        words = _WORD.findall(_NOISE.sub(" ", text))
         named = (word for word in words if len(words) <= 2 or word.isupper() or not word.isalpha())
         return [card for word in named for card in self.spelling.read(word.rstrip("."))]
 
@@ -334,19 +347,19 @@ class _LineReader(NamedTuple):
             line.label, end = int(bare["number"]), bare.end("number")
         else:
             before, colon, _ = text.partition(":")
-            words = WORD.findall(before)
+            words = _WORD.findall(before)
             if not colon or (words and all(map(self.spelling.read, words))):
                 return text
             end, word = len(before) + 1, _NOISE.sub("", before).strip(" \t>|-")
             line.word = "" if _WHOLE_BOARD.fullmatch(word) else word
         return " " * end + re.sub(r'^"?\s*[,;|]|^"?\t', " ", text[end:])
 
-    def _slots(self, text: str) -> tuple[list[Slot], list[str], bool]:
-        """The places on a line, the words that are not cards, and whether fields set the places."""
-        text = _NOISE.sub(" ", text).rstrip()
+    def _slots(self, text: str) -> tuple[list[Slot], list[str], str]:
+        """The places on a line, the words that are not cards, and the delimiter."""
+        text = _NOISE.sub(" ", _EMPTY_BOX.sub(lambda box: "-" * len(box[0]), text)).rstrip()
         if any(len(self._cards_in(part)) > 1 for part in text.split("\t")):
             text = text.expandtabs()  # These tabs only make room; they set no places.
-        mark = next((mark for mark in _DELIMITERS if mark in text), None)
+        mark = next((mark for mark in _DELIMITERS if mark in text), "")
         if mark == "|" and text.lstrip().startswith("|"):  # The frame of a table.
             text = text.replace("|", " ", 1)
         slots: list[Slot] = []
@@ -364,14 +377,14 @@ class _LineReader(NamedTuple):
                 else:
                     unknown.append(word)
             start += len(part) + 1
-        return slots, unknown, mark is not None
+        return slots, unknown, mark
 
     def _cards_in(self, text: str) -> list[Card]:
-        return [card for word in WORD.findall(text) for card in self.spelling.read(word)]
+        return [card for word in _WORD.findall(text) for card in self.spelling.read(word)]
 
     def _words(self, text: str, offset: int) -> Iterator[tuple[str, int, int]]:
         """Words with their spans. A rank and a suit with a space between are one word."""
-        pending = list(WORD.finditer(text))[::-1]
+        pending = list(_WORD.finditer(text))[::-1]
         while pending:
             first = last = pending.pop()
             word = first[0]
@@ -383,7 +396,7 @@ class _LineReader(NamedTuple):
 
     def _refuse(self, unknown: list[str]) -> None:
         if unknown:
-            fault = f"{quoted(unknown[0])} is not a card; cards look like AS, 7H, TD or 10D."
+            fault = Message("not_a_playing_card", word=quoted(unknown[0]))
             raise error_at(self.name, self.number, fault)
 
 

@@ -1,5 +1,6 @@
-"""Boards as people type them."""
+"""Boards as people type them: from the lines of a text to one whole position, or a refusal."""
 
+import functools
 import logging
 import math
 from collections import defaultdict
@@ -9,8 +10,9 @@ from dataclasses import replace
 from itertools import dropwhile, groupby, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
-from pioche.engine.errors import Parts, PiocheError, Setting, error_at
+from pioche.engine.errors import Message, PiocheError, Setting, error_at
 from pioche.engine.freecell.base_board import BaseBoard, foundations_text, has_dealt_shape
+from pioche.engine.freecell.notation import BOARD_LIMIT, LAYOUTS
 from pioche.engine.freecell.notation.board_lines import (
     Line,
     Slot,
@@ -27,37 +29,262 @@ from pioche.engine.freecell.rules import (
     Card,
     Given,
     Rules,
-    card_of,
     chosen_rules,
     dealt_cells,
     deck_size,
     stated_rules,
 )
-from pioche.engine.text import MOST_NAMED, check_size, clean, line_numbers, listed, quoted
+from pioche.engine.text import MOST_NAMED, check_size, clean, first_few, line_numbers, quoted
 
-# The second step of reading a board: its lines as columns, or as rows across the columns.
-
-LAYOUTS = ("columns", "rows")
 _CARD_WIDTH = 3  # A card left out of an aligned row widens the gap by at least this much.
 
 Columns = list[list[Card]]
 
 
-class TwoLayoutsError(PiocheError):
+class DeckError(PiocheError):
+    """A text that is not one whole deck."""
+
+    cards: dict[str, list[Card]]  # Those that are "repeated", "also_home" and "missing".
+
+
+class _TwoLayoutsError(PiocheError):
     """A text that is a position both as columns and as rows."""
 
 
-class Reading(NamedTuple):
+class _Found(NamedTuple):
+    board: BaseBoard
+    notices: list[str]
+
+    @property
+    def is_fresh(self) -> bool:
+        return has_dealt_shape(self.board.columns, self.board.rules)
+
+
+def parse_board(text: str, given: Given, layout: str | None, name: str) -> BaseBoard:
+    """The board in a text. What had to be inferred is logged as a warning."""
+    if layout not in (None, *LAYOUTS):
+        raise PiocheError(f"Unknown layout {layout!r}; choose {' or '.join(LAYOUTS)}.")
+    check_size(text, BOARD_LIMIT, name)
+    if not (text := clean(text)).strip():
+        raise PiocheError(Message("board_is_empty", name=name))
+    rules = given if isinstance(given, Rules) else chosen_rules(given, stated_rules(text))
+    readings = header_readings(uncommented(text, name), rules.cells)
+    found, errors = [], []
+    for texts in readings:
+        try:
+            found.append(_read(read_lines(texts, name), rules, layout, name))
+        except PiocheError as error:
+            errors.append(error)
+    if fresh := [each for each in found if each.is_fresh]:
+        found = fresh
+    elif unclear := [error for error in errors if isinstance(error, _TwoLayoutsError)]:
+        raise unclear[0]
+    elif not found:  # The reading that came nearest has the least to complain of.
+        raise min(errors, key=lambda error: len(str(error)))
+    if found[0].board != found[-1].board:
+        line, _ = min(set(readings[-1]) - set(readings[0]))
+        raise error_at(name, line, Message("header_or_column"))
+    for notice in found[0].notices:
+        logging.getLogger("pioche").warning(notice)
+    return found[0].board
+
+
+def _read(lines: Sequence[Line], rules: Rules, layout: str | None, name: str) -> _Found:
+    if not any(line.cards for line in lines):
+        raise PiocheError(Message("no_cards_found", name=name))
+    _check_ranks(lines, rules, name)
+    homes = _foundations(lines, rules)
+    _check_deck(lines, homes, rules, name)
+    try:
+        found = _lay_out(lines, homes, rules, layout, name)
+    except PiocheError:
+        with suppress(PiocheError):
+            fresh = _lay_out(_with_dealt_cells(lines, rules), homes, rules, layout, name)
+            if fresh.is_fresh:
+                return fresh
+        _check_labels(lines, rules, name)
+        raise
+    if not found.is_fresh:
+        _check_labels(lines, rules, name)
+    if any(homes) and not any(line.kind == "foundations" for line in lines):
+        _check_prose(lines, homes, name)
+        notice = Message("taken_as_home", name=name, homes=foundations_text(found.board))
+        found.notices.append(notice)
+    return found
+
+
+def _lay_out(
+    lines: Sequence[Line], homes: tuple[int, ...], rules: Rules, layout: str | None, name: str
+) -> _Found:
+    cells, notices = _cells(lines, rules, name), list[str]()
+    columns: Columns = []
+    if any(line.cards for line in lines if line.kind == "cards"):
+        chosen, columns, *_ = _choose_reading(lines, rules, layout, name)
+        if not has_dealt_shape(columns, rules):
+            _check_top_row(lines, rules, chosen, name)
+            if chosen == "rows" and not layout:
+                notices.append(Message("taken_as_rows", name=name, layout=Setting("layout")))
+        if len(columns) < rules.columns:
+            counts = {"found": len(columns), "columns": rules.columns}
+            notices.append(
+                Message("taken_as_empty", name=name, option=Setting("columns"), **counts)
+            )
+    columns += [[]] * (rules.columns - len(columns))
+    return _Found(BaseBoard(tuple(map(tuple, columns)), cells, homes, rules), notices)
+
+
+def _check_top_row(lines: Sequence[Line], rules: Rules, layout: str, name: str) -> None:
+    """Refuse a first line that may be the cells and the foundations, as a screen shows them."""
+    top, *rest = (line for line in lines if line.kind == "cards")
+    stands_apart = layout == "rows" or not any(line.is_unmarked for line in rest)
+    is_labelled = any(line.kind in ("cells", "foundations") for line in lines)
+    if rest and stands_apart and not is_labelled and top.label is None:
+        # A foundation shows the lowest card of its suit that is in sight.
+        homes = _foundations(lines, rules)
+        is_lowest = [card.rank == homes[card.suit] for card in top.cards]
+        at_an_end = max(len(list(takewhile(bool, way))) for way in (is_lowest, is_lowest[::-1]))
+        if at_an_end and len(top.cards) - at_an_end <= rules.cells and top.layout != "columns":
+            raise error_at(name, top.number, Message("unlabelled_top_row"))
+
+
+def _with_dealt_cells(lines: Sequence[Line], rules: Rules) -> list[Line]:
+    """The last line, or else the first, as the cards dealt to the cells: patsolve labels none."""
+    filled = [line for line in lines if line.cards and line.kind != "foundations"]
+    for line in filled[-1:] + filled[:1]:
+        if line.is_unmarked and not line.word and len(line.cards) == len(dealt_cells(rules)):
+            cards = dict(zip(dealt_cells(rules), line.cards, strict=True))
+            slots = [Slot(cards.get(cell), 0, 0) for cell in range(rules.cells)]
+            return [
+                replace(line, kind="cells", slots=slots) if each is line else each for each in lines
+            ]
+    return list(lines)
+
+
+def _check_labels(lines: Sequence[Line], rules: Rules, name: str) -> None:
+    """Refuse a label that may mean something else than a column, unless every line has it."""
+    filled = [line for line in lines if line.kind == "cards"]
+    room = 0 if any(line.kind == "cells" for line in lines) else rules.cells
+    stems = [(line.word or line.heading).lower().rstrip("0123456789 #") for line in filled]
+    if len(set(stems)) <= 1 or stems == list("abcdefghij"[: len(stems)]):
+        return
+    for line in filled:
+        if label := line.word or line.heading * (len(line.cards) <= room):
+            raise error_at(name, line.number, Message("unknown_label", label=quoted(label)))
+
+
+def _check_prose(lines: Sequence[Line], foundations: Sequence[int], name: str) -> None:
+    """A card that only prose names must not be taken as home."""
+    for line in lines:
+        for card in line.mentions:
+            if card.rank < foundations[card.suit]:
+                raise error_at(name, line.number, Message("card_in_prose", card=card))
+
+
+def _check_ranks(lines: Sequence[Line], rules: Rules, name: str) -> None:
+    """Refuse a card that a short deck lacks, and a whole deck that is shorter than the game's."""
+    cards = _cards(lines)
+    highest = max(cards)
+    ranks = Setting("ranks", highest.rank + 1)
+    if highest.rank >= rules.ranks:
+        line = next(line for line in lines if highest in line.cards)
+        fault = Message("cards_too_high", ranks=rules.ranks, cards=highest)
+        raise error_at(name, line.number, Message("other_ranks", fault=fault, ranks=ranks))
+    if highest.rank + 1 < rules.ranks and sorted(cards) == list(range(SUITS * (highest.rank + 1))):
+        fault = Message("short_deck", name=name, card=highest)
+        raise PiocheError(Message("other_ranks", fault=fault, ranks=ranks))
+
+
+def _foundations(lines: Sequence[Line], rules: Rules) -> tuple[int, ...]:
+    """The heights that the text states or, if it states none, those below the cards in play."""
+    if stated := [line for line in lines if line.kind == "foundations"]:
+        home = {card.suit: card.rank + 1 for card in sorted(_cards(stated))}
+        return tuple(home.get(suit, 0) for suit in range(SUITS))
+    lowest = {card.suit: card.rank for card in sorted(_cards(lines), reverse=True)}
+    return tuple(lowest.get(suit, rules.ranks) for suit in range(SUITS))
+
+
+def _cards(lines: Iterable[Line]) -> list[Card]:
+    return [card for line in lines for card in line.cards]
+
+
+def _cells(lines: Sequence[Line], rules: Rules, name: str) -> tuple[Card | None, ...]:
+    for line in lines:
+        if line.kind == "cell count" and line.label != rules.cells:
+            advice = _other_game("cells", line.label)
+            fault = Message("other_cells", found=line.label, cells=rules.cells, advice=advice)
+            raise error_at(name, line.number, fault)
+    headers = [line for line in lines if line.kind == "cells"]
+    cells = [slot.card for line in headers for slot in line.slots]
+    while cells and cells[-1] is None:
+        cells.pop()
+    if len(cells) > rules.cells:
+        advice = _other_game("cells", len(cells)) if len(cells) <= MAX_CELLS else "."
+        code = "other_cells" if None in cells else "cards_for_cells"
+        fault = Message(code, found=len(cells), count=len(cells), cells=rules.cells, advice=advice)
+        raise error_at(name, headers[0].number, fault)
+    return (*cells, *[None] * (rules.cells - len(cells)))
+
+
+def _check_deck(lines: Sequence[Line], homes: Sequence[int], rules: Rules, name: str) -> None:
+    """Refuse a text that is not one whole deck, naming every card at fault and its line."""
+    seen: dict[Card, list[Line]] = defaultdict(list)
+    for line in lines:
+        for card in line.cards if line.kind != "foundations" else []:
+            seen[card].append(line)
+    deck = ALL_CARDS[: deck_size(rules)]
+    repeated = [card for card in seen if len(seen[card]) > 1]
+    also_home = [card for card in deck if card in seen and card.rank < homes[card.suit]]
+    missing = [card for card in deck if card not in seen and card.rank >= homes[card.suit]]
+
+    at = seen[repeated[0]][1].number if repeated else None
+    faults = [_repetition(card, seen[card], at) for card in repeated[:MOST_NAMED]]
+    if where := [line for card in also_home for line in seen[card]]:
+        in_cells = all(line.kind == "cells" for line in where)
+        code = "home_and_in_cell" if in_cells else "home_and_in_column"
+        cards, count = first_few(also_home), len(also_home)
+        faults.append(Message(code, cards=cards, count=count, lines=_numbers(where)))
+    if missing:
+        faults.append(Message("cards_missing", cards=first_few(missing), count=len(missing)))
+    if not faults:
+        return
+    joined = functools.reduce(lambda a, b: Message("and_also", first=a, second=b), faults)
+    skipped = [line for line in lines if line.kind == "prose" and missing]
+    code = "deck_faults_and_prose" if skipped else "deck_faults"
+    fault = Message(code, faults=joined, lines=_numbers(skipped))
+    error = DeckError(Message("at_line" if at else "in_text", name=name, line=at, fault=fault))
+    error.cards = {"repeated": repeated, "also_home": also_home, "missing": missing}
+    at_fault = [line for card in repeated + also_home for line in seen[card]]
+    at_fault += [line for line in skipped if set(line.mentions) & set(missing)]
+    error.lines = tuple(sorted({line.number for line in at_fault}))
+    raise error
+
+
+def _repetition(card: Card, lines: Sequence[Line], at: int | None) -> Message:
+    code = "card_twice" if len(lines) == 2 else "card_many_times"
+    fault = Message(code, card=card, times=len(lines))
+    elsewhere = [line for line in lines if line.number != at]
+    return Message("also_on_lines", fault=fault, lines=_numbers(elsewhere)) if elsewhere else fault
+
+
+def _numbers(lines: Iterable[Line]) -> str:
+    return line_numbers(sorted({line.number for line in lines}))
+
+
+# The lines of cards as columns, or as rows across the columns.
+
+
+class _Reading(NamedTuple):
     """The columns that one layout gives, or why the lines cannot be in that layout."""
 
     layout: str
     columns: Columns
     fault: tuple[int, Card] | None = None  # As rows: a line, and its card with none above it.
     has_gaps: bool = False  # As rows: whether a card has an empty place to its left.
-    stray_blank: int = 0  # As columns: a blank line that may or may not be an empty column.
+    # A line that leaves the columns in doubt: a blank one among columns, or a short row.
+    doubtful: int = 0
 
 
-def choose_reading(lines: Sequence[Line], rules: Rules, layout: str | None, name: str) -> Reading:
+def _choose_reading(lines: Sequence[Line], rules: Rules, layout: str | None, name: str) -> _Reading:
     """The one reading that fits the rules. It may lack empty columns that nothing marks."""
     filled = [line for line in lines if line.kind == "cards"]
     shown = next((line.layout for line in lines if line.layout), None)
@@ -82,24 +309,22 @@ def choose_reading(lines: Sequence[Line], rules: Rules, layout: str | None, name
     if not fitting and not is_list:
         fitting = _whole_deals(filled, rules, layout)
     if not fitting:
+        _check_top_row(lines, rules, layouts[0], name)
         raise _misfit(dealt or possible or readings, rules, name)
     if len(fitting) > 1 and fitting[-1].has_gaps:
         return fitting[-1]
     # More lines than columns need not be rows: the board may be another game's.
     is_wider = len(readings) > 1 and rules.columns < len(filled) <= MAX_COLUMNS
     if is_wider and not (dealt or fitting[0].has_gaps):
-        fault = f"{name}: the board has {len(filled)} columns, but the game has {rules.columns}"
-        advice = other_game("columns", len(filled), MIN_COLUMNS, MAX_COLUMNS)
-        as_rows = Parts(" If each line is a row, give ", Setting("layout", "rows"), ".")
-        raise PiocheError(Parts(fault, advice, as_rows))
+        fault, rows = _other_columns(len(filled), rules, name), Setting("layout", "rows")
+        raise PiocheError(Message("perhaps_rows", fault=fault, layout=rows))
     if fitting[0].columns != fitting[-1].columns:
-        lists = "column by column, or row by row" if is_list else "a column a line, or a row a line"
-        fault = f"{name}: the cards can be read {lists}. Say which with "
-        columns, rows = (Setting("layout", each) for each in LAYOUTS)
-        raise TwoLayoutsError(Parts(fault, columns, " or ", rows, "."))
-    if fitting[0].stray_blank:
-        fault = "not every blank line can be an empty column; mark those that are with ':'."
-        raise error_at(name, fitting[0].stray_blank, fault)
+        choices = {each: Setting("layout", each) for each in LAYOUTS}
+        raise _TwoLayoutsError(Message("two_layouts", name=name, **choices))
+    if fitting[0].doubtful and fitting[0].layout == "columns":
+        raise error_at(name, fitting[0].doubtful, Message("stray_blank_line"))
+    if fitting[0].doubtful and not dealt:
+        raise error_at(name, fitting[0].doubtful, Message("short_row"))
     return fitting[0]
 
 
@@ -111,53 +336,54 @@ def _is_list(lines: Sequence[Line], rules: Rules) -> bool:
     return is_whole and len(counts) in (1, sum(counts)) and not is_column
 
 
-def _whole_deals(filled: Sequence[Line], rules: Rules, layout: str | None) -> list[Reading]:
+def _whole_deals(filled: Sequence[Line], rules: Rules, layout: str | None) -> list[_Reading]:
     """A fresh deal is known by its shape alone, however its lines are spaced."""
     lines = [line.cards for line in filled]
     across = [[card for card in cards if card] for cards in zip_longest(*lines)]
     is_stepped = all(len(upper) >= len(lower) for upper, lower in pairwise(lines))
-    readings = [Reading("columns", lines), Reading("rows", across)] if is_stepped else []
+    readings = [_Reading("columns", lines), _Reading("rows", across)] if is_stepped else []
     fresh = [each for each in readings if _dealt(each, rules) and layout in (None, each.layout)]
     return [reading for reading in fresh if len(reading.columns) == rules.columns]
 
 
-def _dealt(reading: Reading, rules: Rules) -> bool:
+def _dealt(reading: _Reading, rules: Rules) -> bool:
     is_playable = MIN_COLUMNS <= len(reading.columns) <= MAX_COLUMNS
     return is_playable and has_dealt_shape(reading.columns, rules)
 
 
-def _misfit(readings: Sequence[Reading], rules: Rules, name: str) -> PiocheError:
+def _misfit(readings: Sequence[_Reading], rules: Rules, name: str) -> PiocheError:
     if readings[0].fault:
         line, card = readings[0].fault
-        fault = f"read as rows, {card} has no card above it; see "
-        return error_at(name, line, fault, Setting("layout"), ".")
+        return error_at(name, line, Message("no_card_above", card=card, layout=Setting("layout")))
     count = min((len(each.columns) for each in readings), key=lambda n: abs(n - rules.columns))
-    fault = f"{name}: the board has {count} columns, but the game has {rules.columns}"
-    return PiocheError(Parts(fault, other_game("columns", count, MIN_COLUMNS, MAX_COLUMNS)))
+    return PiocheError(_other_columns(count, rules, name))
 
 
-def other_game(name: str, count: int, least: int, most: int) -> str:
-    """The end of a message: how to ask for this many cells or columns, if a game can have them."""
-    advice = Parts("; give ", Setting(name, count), ", or another ", Setting("game"), ".")
-    return advice if least <= count <= most else "."
+def _other_columns(count: int, rules: Rules, name: str) -> Message:
+    advice = _other_game("columns", count) if MIN_COLUMNS <= count <= MAX_COLUMNS else "."
+    return Message("other_columns", name=name, found=count, columns=rules.columns, advice=advice)
 
 
-def _from_list(cards: list[Card], rules: Rules, layout: str) -> Reading:
+def _other_game(option: str, count: int | None) -> str:
+    return Message("give_or_other_game", option=Setting(option, count), game=Setting("game"))
+
+
+def _from_list(cards: list[Card], rules: Rules, layout: str) -> _Reading:
     """A whole deal with nothing to mark where a line ends."""
     dealt = [cards[first :: rules.columns] for first in range(rules.columns)]
     if layout == "rows":
-        return Reading(layout, dealt)
+        return _Reading(layout, dealt)
     following = iter(cards)
-    return Reading(layout, [[next(following) for _ in column] for column in dealt])
+    return _Reading(layout, [[next(following) for _ in column] for column in dealt])
 
 
-def _as_columns(lines: Sequence[Line], count: int) -> Reading:
+def _as_columns(lines: Sequence[Line], count: int) -> _Reading:
     filled = [line for line in lines if line.kind == "cards"]
     labels = [line.label for line in filled if line.label is not None]
     if len(set(labels)) == len(filled):
         first = min(1, *labels)
         by_label = {line.label: line.cards for line in filled}
-        return Reading("columns", [by_label.get(n, []) for n in range(first, max(labels) + 1)])
+        return _Reading("columns", [by_label.get(n, []) for n in range(first, max(labels) + 1)])
 
     # A blank line is an empty column only where that makes up the number of columns.
     start, end = lines.index(filled[0]), lines.index(filled[-1]) + 1
@@ -169,16 +395,14 @@ def _as_columns(lines: Sequence[Line], count: int) -> Reading:
     if len(filled) >= count or len(within) > count:
         blank = next((line.number for line in lines[start:end] if line.kind == "blank"), 0)
         is_clear = is_marked or len(filled) >= count
-        return Reading(
-            "columns", [line.cards for line in filled], stray_blank=blank * (not is_clear)
-        )
+        return _Reading("columns", [line.cards for line in filled], doubtful=blank * (not is_clear))
     if is_marked:  # An empty column at either end would have had its mark too.
-        return Reading("columns", within)
+        return _Reading("columns", within)
     before, after = _blanks(lines[:start][::-1]), _blanks(lines[end:])
     for leading, trailing in (before, after), (before, []), ([], after):
         if len(leading + within + trailing) == count:
-            return Reading("columns", leading + within + trailing)
-    return Reading("columns", within)
+            return _Reading("columns", leading + within + trailing)
+    return _Reading("columns", within)
 
 
 def _single_spaced(lines: Columns) -> Columns:
@@ -194,14 +418,14 @@ def _blanks(lines: Sequence[Line]) -> Columns:
     return [[] for _ in takewhile(lambda line: line.kind == "blank", lines)]
 
 
-def _as_rows(lines: Sequence[Line], count: int) -> Reading:
+def _as_rows(lines: Sequence[Line], count: int) -> _Reading:
     rows = [line for line in lines if line.kind == "cards" and line.cards]
     grid = _grid(rows, count)
     columns: Columns = [[] for _ in range(max(map(len, grid)))]
     for depth, (row, places) in enumerate(zip(rows, grid, strict=True)):
         for column, card in zip(columns, places, strict=False):
             if card is not None and len(column) < depth:
-                return Reading("rows", columns, (row.number, card))
+                return _Reading("rows", columns, (row.number, card))
             column += [card] if card is not None else []
     # A spreadsheet may have empty fields on either side of the board.
     while len(columns) > count and not columns[-1]:
@@ -210,15 +434,22 @@ def _as_rows(lines: Sequence[Line], count: int) -> Reading:
         del columns[0]
     heights = dropwhile(lambda height: not height, map(len, columns))  # A margin shows nothing.
     is_ragged = any(left < right for left, right in pairwise(heights))
-    is_marked = rows[0].delimited or len({len(row.slots) for row in rows}) == 1
-    return Reading("rows", columns, has_gaps=is_ragged and (is_marked or _in_step(rows)))
+    is_marked = bool(rows[0].delimiter) or len({len(row.slots) for row in rows}) == 1
+    has_gaps = is_ragged and (is_marked or _in_step(rows))
+    # Unless the text shows or pads its gaps, the cards of a short row may have slid left.
+    is_placed = any(None in places for places in grid) or _in_step(rows, _CARD_WIDTH + 1)
+    short = (row.number for row in rows if len(row.slots) < len(rows[0].slots))
+    is_tabbed = rows[0].delimiter == "\t"
+    return _Reading(
+        "rows", columns, None, has_gaps, 0 if is_placed or is_tabbed else next(short, 0)
+    )
 
 
 def _grid(rows: Sequence[Line], count: int) -> list[list[Card | None]]:
     """Each row's places from the left, found by its marks or else by its alignment."""
     listed = [[slot.card for slot in row.slots] for row in rows]
     telling = [row for row in rows if len(row.cards) > 1] or rows[:1]
-    if all(row.delimited for row in telling):
+    if all(row.delimiter for row in telling):
         return listed
     gaps = [right.start - left.end for row in rows for left, right in pairwise(row.slots)]
     indents = [row.slots[0].start for row in rows]
@@ -275,232 +506,8 @@ def _skips_in_line(lines: Sequence[Line]) -> bool:
     return _in_step(lines) and bool(steps) and max(steps) >= min(steps) + _CARD_WIDTH
 
 
-def _in_step(lines: Sequence[Line]) -> bool:
+def _in_step(lines: Sequence[Line], least: int = _CARD_WIDTH) -> bool:
     """Whether all cards start, or all end, at even intervals."""
     edges = [(slot.start, slot.end) for line in lines for slot in line.slots]
     sides = zip(*edges, strict=True)
-    return any(math.gcd(*(edge - side[0] for edge in side)) >= _CARD_WIDTH for side in sides)
-
-
-BOARD_LIMIT = 64 * 2**10
-_EXAMPLE = "A board has a column a line, buried card first, such as: 7D TD TH KD 4C 4S JD"
-_LABELS = "labels look like 'Cells:', 'Foundations:' or 'Column 3:'"
-_HEADER_OR_COLUMN = (
-    "these cards could be a column, or belong to the label above them. "
-    "Put them after that label, or start each column with ':'."
-)
-
-
-class DeckError(PiocheError):
-    """A text that is not one whole deck."""
-
-    cards: dict[str, list[Card]]  # Those that are "repeated", "also_home" and "missing".
-
-
-class _Found(NamedTuple):
-    board: BaseBoard
-    notices: list[str]
-
-    @property
-    def is_fresh(self) -> bool:
-        return has_dealt_shape(self.board.columns, self.board.rules)
-
-
-def parse_board(text: str, given: Given, layout: str | None, name: str) -> BaseBoard:
-    """The board in a text. What had to be inferred is logged as a warning."""
-    if layout not in (None, *LAYOUTS):
-        raise PiocheError(f"Unknown layout {layout!r}; choose {' or '.join(LAYOUTS)}.")
-    check_size(text, BOARD_LIMIT, name)
-    text = clean(text)
-    if not text.strip():
-        raise PiocheError(f"{name} is empty: it holds no cards.")
-    rules = given if isinstance(given, Rules) else chosen_rules(given, stated_rules(text))
-    readings = header_readings(uncommented(text, name), rules.cells)
-    found, errors = [], []
-    for texts in readings:
-        try:
-            found.append(_read(read_lines(texts, name), rules, layout, name))
-        except PiocheError as error:
-            errors.append(error)
-    if fresh := [each for each in found if each.is_fresh]:
-        found = fresh
-    elif unclear := [error for error in errors if isinstance(error, TwoLayoutsError)]:
-        raise unclear[0]
-    elif not found:  # The reading that came nearest has the least to complain of.
-        raise min(errors, key=lambda error: len(str(error)))
-    if found[0].board != found[-1].board:
-        raise error_at(name, min(set(readings[-1]) - set(readings[0]))[0], _HEADER_OR_COLUMN)
-    for notice in found[0].notices:
-        logging.getLogger("pioche").warning(notice)
-    return found[0].board
-
-
-def _read(lines: Sequence[Line], rules: Rules, layout: str | None, name: str) -> _Found:
-    if not any(line.cards for line in lines):
-        raise PiocheError(f"{name}: no cards found. {_EXAMPLE}")
-    _check_ranks(lines, rules, name)
-    foundations = _foundations(lines, rules)
-    _check_deck(lines, foundations, rules, name)
-    try:
-        found = _lay_out(lines, foundations, rules, layout, name)
-    except PiocheError:
-        with suppress(PiocheError):
-            fresh = _lay_out(_with_dealt_cells(lines, rules), foundations, rules, layout, name)
-            if fresh.is_fresh:
-                return fresh
-        _check_labels(lines, rules, name)
-        raise
-    if not found.is_fresh:
-        _check_labels(lines, rules, name)
-    if any(foundations) and not any(line.kind == "foundations" for line in lines):
-        _check_prose(lines, foundations, name)
-        found.notices.append(
-            f"{name}: the cards that are left out were taken as home. "
-            f"To confirm, add the line 'Foundations: {foundations_text(found.board)}'."
-        )
-    return found
-
-
-def _lay_out(
-    lines: Sequence[Line], homes: tuple[int, ...], rules: Rules, layout: str | None, name: str
-) -> _Found:
-    cells, notices = _cells(lines, rules, name), list[str]()
-    columns: list[list[Card]] = []
-    if any(line.cards for line in lines if line.kind == "cards"):
-        chosen, columns, *_ = choose_reading(lines, rules, layout, name)
-        if chosen == "rows" and not layout and not has_dealt_shape(columns, rules):
-            rows = f"{name}: each line was read as a row across the columns ("
-            notices.append(Parts(rows, Setting("layout"), ")."))
-        if len(columns) < rules.columns:
-            found = f"{name}: {len(columns)} columns of {rules.columns} were found, so the rest "
-            found += "were taken as empty. A line with only ':' marks an empty column; see also "
-            notices.append(Parts(found, Setting("columns"), "."))
-    columns += [[]] * (rules.columns - len(columns))
-    return _Found(BaseBoard(tuple(map(tuple, columns)), cells, homes, rules), notices)
-
-
-def _with_dealt_cells(lines: Sequence[Line], rules: Rules) -> list[Line]:
-    """The last line, or else the first, as the cards dealt to the cells: patsolve labels none."""
-    filled = [line for line in lines if line.cards and line.kind != "foundations"]
-    for line in filled[-1:] + filled[:1]:
-        if line.is_unmarked and not line.word and len(line.cards) == len(dealt_cells(rules)):
-            cards = dict(zip(dealt_cells(rules), line.cards, strict=True))
-            slots = [Slot(cards.get(cell), 0, 0) for cell in range(rules.cells)]
-            return [
-                replace(line, kind="cells", slots=slots) if each is line else each for each in lines
-            ]
-    return list(lines)
-
-
-def _check_labels(lines: Sequence[Line], rules: Rules, name: str) -> None:
-    """Refuse a label that may mean something else than a column, unless every line has it."""
-    filled = [line for line in lines if line.kind == "cards"]
-    room = 0 if any(line.kind == "cells" for line in lines) else rules.cells
-    stems = [(line.word or line.heading).lower().rstrip("0123456789 #") for line in filled]
-    if len(set(stems)) <= 1 or stems == list("abcdefghij"[: len(stems)]):
-        return
-    for line in filled:
-        if label := line.word or line.heading * (len(line.cards) <= room):
-            raise error_at(name, line.number, f"the label {quoted(label)} is unknown; {_LABELS}.")
-
-
-def _check_prose(lines: Sequence[Line], foundations: Sequence[int], name: str) -> None:
-    """A card that only prose names must not be taken as home."""
-    for line in lines:
-        for card in line.mentions:
-            if card.rank < foundations[card.suit]:
-                fault = f"{card} is named among other words, and nowhere else; {_LABELS}."
-                raise error_at(name, line.number, fault)
-
-
-def _check_ranks(lines: Sequence[Line], rules: Rules, name: str) -> None:
-    """Refuse a card that a short deck lacks, and a whole deck that is shorter than the game's."""
-    cards = _cards(lines)
-    ranks = max(cards).rank + 1
-    advice = "; give ", Setting("ranks", ranks), "."
-    if ranks > rules.ranks:
-        line = next(line for line in lines if max(cards) in line.cards)
-        fault = f"a deck of {rules.ranks} ranks has no {max(cards)}"
-        raise error_at(name, line.number, fault, *advice)
-    if ranks < rules.ranks and sorted(cards) == list(range(SUITS * ranks)):
-        fault = f"{name}: the cards above {max(cards)} are missing, as in a short deck"
-        raise PiocheError(Parts(fault, *advice))
-
-
-def _foundations(lines: Sequence[Line], rules: Rules) -> tuple[int, ...]:
-    """The heights that the text states or, if it states none, those below the cards in play."""
-    if stated := [line for line in lines if line.kind == "foundations"]:
-        home = {card.suit: card.rank + 1 for card in sorted(_cards(stated))}
-        return tuple(home.get(suit, 0) for suit in range(SUITS))
-    lowest = {card.suit: card.rank for card in sorted(_cards(lines), reverse=True)}
-    return tuple(lowest.get(suit, rules.ranks) for suit in range(SUITS))
-
-
-def _cards(lines: Iterable[Line]) -> list[Card]:
-    return [card for line in lines for card in line.cards]
-
-
-def _cells(lines: Sequence[Line], rules: Rules, name: str) -> tuple[Card | None, ...]:
-    for line in lines:
-        if line.kind == "cell count" and line.label != rules.cells:
-            fault = f"the board is for {line.label} cells, but the game has {rules.cells}; give "
-            raise error_at(name, line.number, fault, Setting("cells", line.label), ".")
-    headers = [line for line in lines if line.kind == "cells"]
-    cells = [slot.card for line in headers for slot in line.slots]
-    while cells and cells[-1] is None:
-        cells.pop()
-    if len(cells) > rules.cells:
-        held = sum(card is not None for card in cells)
-        what = f"{held} card{'s' * (held != 1)}" if held > rules.cells else f"{len(cells)} places"
-        advice = other_game("cells", len(cells), 0, MAX_CELLS)
-        raise error_at(name, headers[0].number, f"{what} for {rules.cells} cells", advice)
-    return (*cells, *[None] * (rules.cells - len(cells)))
-
-
-def _check_deck(lines: Sequence[Line], foundations: Sequence[int], rules: Rules, name: str) -> None:
-    """Refuse a text that is not one whole deck, naming every card at fault and its line."""
-    seen: dict[Card, list[Line]] = defaultdict(list)
-    for line in lines:
-        for card in line.cards if line.kind != "foundations" else []:
-            seen[card].append(line)
-    home = {card_of(rank, suit) for suit in range(SUITS) for rank in range(foundations[suit])}
-    repeated = [card for card in seen if len(seen[card]) > 1]
-    also_home = sorted(home & seen.keys())
-    missing = [
-        card for card in ALL_CARDS[: deck_size(rules)] if card not in home and card not in seen
-    ]
-
-    at = seen[repeated[0]][1].number if repeated else None
-    faults = [_repetition(card, seen[card], at) for card in repeated[:MOST_NAMED]]
-    if also_home:
-        where = [line for card in also_home for line in seen[card]]
-        place = "a cell" if all(line.kind == "cells" for line in where) else "a column"
-        faults.append(f"{_subject(also_home)} both home and in {place} ({_numbers(where)})")
-    if missing:
-        faults.append(f"{_subject(missing)} missing")
-    if faults:
-        skipped = [line for line in lines if line.kind == "prose"]
-        note = f" Skipped as text: {_numbers(skipped)}." if missing and skipped else ""
-        error = DeckError(f"{name}{f', line {at}' if at else ''}: {', and '.join(faults)}.{note}")
-        error.cards = {"repeated": repeated, "also_home": also_home, "missing": missing}
-        at_fault = [line for card in repeated + also_home for line in seen[card]]
-        at_fault += [line for line in skipped if set(line.mentions) & set(missing)]
-        error.lines = tuple(sorted({line.number for line in at_fault}))
-        raise error
-
-
-def _repetition(card: Card, lines: Sequence[Line], at: int | None) -> str:
-    times = "twice" if len(lines) == 2 else f"{len(lines)} times"
-    elsewhere = [line for line in lines if line.number != at]
-    if not elsewhere:
-        return f"{card} appears {times}"
-    also = "also on " * (len(elsewhere) < len(lines))
-    return f"{card} appears {times} ({also}{_numbers(elsewhere)})"
-
-
-def _subject(cards: Sequence[Card]) -> str:
-    return f"{listed(cards)} {'is' if len(cards) == 1 else 'are'}"
-
-
-def _numbers(lines: Iterable[Line]) -> str:
-    return line_numbers(sorted({line.number for line in lines}))
+    return any(math.gcd(*(edge - side[0] for edge in side)) >= least for side in sides)

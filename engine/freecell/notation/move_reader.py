@@ -5,20 +5,29 @@ import io
 import re
 import sys
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
-from pioche.engine.errors import IllegalMoveError, PiocheError, error_at
+from pioche.engine.arguments import expect, items
+from pioche.engine.errors import IllegalMoveError, Message, PiocheError, error_at
 from pioche.engine.freecell.base_board import BaseBoard, exists, exposed_series, places_of
+from pioche.engine.freecell.notation import MOVES_LIMIT
 from pioche.engine.freecell.notation.move_writer import CELL_LETTERS, uncounted_length
 from pioche.engine.freecell.notation.spelling import english, plain
-from pioche.engine.freecell.rules import FOUNDATION, GAMES, Card, Move, Place, fits
+from pioche.engine.freecell.rules import (
+    FOUNDATION,
+    MAX_COLUMNS,
+    RULES_LINE,
+    Card,
+    Move,
+    Place,
+    Rules,
+    fits,
+    place_name,
+)
 from pioche.engine.text import check_size, clean, quoted, split_json, tell_titles
 
-# Moves as they were written, and what each means on a board.
-
-AnyBoard = TypeVar("AnyBoard", bound=BaseBoard)
 # A place; the card to go on; the first empty cell or column; or "f", the sixth cell or else home.
 Target = Place | Card | Literal["cell", "column", "f"]
 
@@ -30,43 +39,42 @@ class Written(NamedTuple):
     target: Target
     cards: tuple[Card, ...] | None = None
     length: int | None = None
-    text: str = ""
-    line: int = 0  # 0 for a move that was not typed: a `Move`, or one in JSON.
+    text: str = ""  # Empty for a move that was not typed: a `Move`, or one in JSON.
 
-    def play(self, board: AnyBoard, number: int, reading: str = "listed") -> tuple[Move, AnyBoard]:
-        """The move that this means here, and the board after it. `number` is for the error."""
-        try:
-            source, target = self._source_on(board), self._target_on(board)
-            move = Move(self._cards_on(board, source, target, reading), source, target)
-            return move, board.play(move)
-        except IllegalMoveError as fault:
-            where = f" ({self.text}, line {self.line})" if self.line else ""
-            raise IllegalMoveError(f"Move {number}{where} is illegal. {fault}") from None
+    def on(self, board: BaseBoard, reading: str) -> Move:
+        """The move that this usually means here. The board judges whether it is legal."""
+        source, target = self.source or self._source_on(board), self._target_on(board)
+        return Move(self._cards_on(board, source, target, reading), source, target)
+
+    def other_lengths(self, board: BaseBoard, move: Move) -> list[int]:
+        """How many cards it could take in place of `move`: to an empty column, with no count."""
+        is_open = self.cards is None and self.length is None and move.target.kind == "column"
+        if not (is_open and move.cards) or board.cards_at(move.target):
+            return []
+        lengths = range(1, len(exposed_series(board, move.source)) + 1)
+        return [length for length in lengths if length != len(move.cards)]
 
     def _source_on(self, board: BaseBoard) -> Place:
-        if self.source or not self.cards:
-            return self.source or FOUNDATION
-        holding = (place for place in places_of(board) if self.cards[0] in board.cards_at(place))
-        return next(holding, FOUNDATION)
+        head = self.cards and self.cards[0]
+        return next((at for at in places_of(board) if head in board.cards_at(at)), FOUNDATION)
 
     def _target_on(self, board: BaseBoard) -> Place:
-        if isinstance(self.target, Place):
-            return self.target
-        if self.target == "f":
+        if isinstance(target := self.target, Place):
+            return target
+        if target == "f":
             cell = Place("cell", CELL_LETTERS.index("f"))
             return cell if exists(board, cell) else FOUNDATION
-        kind, end, fault = self.target, tuple[Card, ...](), f"No {self.target} is empty."
-        if isinstance(self.target, Card):
-            kind, end, fault = "column", (self.target,), f"No column ends with {self.target}."
+        kind, end = ("column", (target,)) if isinstance(target, Card) else (target, ())
         for place in places_of(board):
             if place.kind == kind and board.cards_at(place)[-1:] == end:
                 return place
-        raise IllegalMoveError(fault)
+        if end:
+            raise IllegalMoveError(Message("no_column_ends_with", card=target))
+        raise IllegalMoveError(Message("no_empty_cell" if kind == "cell" else "no_empty_column"))
 
     def _cards_on(
         self, board: BaseBoard, source: Place, target: Place, reading: str
     ) -> tuple[Card, ...]:
-        """The cards that are meant. The board judges whether they may move."""
         if source == FOUNDATION or not exists(board, source) or not exists(board, target):
             return self.cards or ()
         there, series = board.cards_at(source), exposed_series(board, source)
@@ -75,7 +83,8 @@ class Written(NamedTuple):
             return series[series.index(self.cards[0]) :] if leads else self.cards
         if self.length is not None:
             if self.length > len(there) > 0:
-                raise IllegalMoveError(f"There are not {self.length} cards in {source}.")
+                fault = Message("not_so_many_cards", length=self.length, place=place_name(source))
+                raise IllegalMoveError(fault)
             return there[-self.length :]
         if target.kind != "column":
             return series[-1:]
@@ -85,22 +94,53 @@ class Written(NamedTuple):
         return series[-uncounted_length(board, source, reading) :]
 
 
-class WrittenMoves(Sequence[Written]):
-    """A file's moves in 12 bytes each: a long file repeats the same few."""
+class MoveList:
+    """Moves and their lines, in 12 bytes each: a long file repeats the same few."""
 
     def __init__(self) -> None:
-        self._moves: list[Written] = []
-        self._lines = array("I")
+        self.moves: list[Written] = []
+        self.lines = array("I")  # 0 for a move that was not typed.
 
-    def add(self, moves: Sequence[Written], line: int) -> None:
-        self._moves += moves
-        self._lines.extend([line] * len(moves))
+    def add(self, moves: Sequence[Written], line: int = 0) -> None:
+        self.moves += moves
+        self.lines.extend([line] * len(moves))
 
-    def __len__(self) -> int:
-        return len(self._moves)
+    def name(self, index: int) -> str:
+        """What a message calls a move."""
+        text, line = self.moves[index].text, self.lines[index]
+        return (
+            Message("typed_move", number=index + 1, text=text, line=line)
+            if line
+            else str(index + 1)
+        )
 
-    def __getitem__(self, index: Any) -> Any:
-        return self._moves[index]._replace(line=self._lines[index])
+    def refusal(self, index: int, error: PiocheError) -> Message:
+        return Message("written_move_illegal", move=self.name(index), fault=error.message)
+
+
+def move_list(moves: Any, rules: Rules, name: str | None = None) -> MoveList:
+    """The moves in a text, or in a list of moves or of their JSON, legal or not."""
+    reader = _Reader(name or Message("the_text"), rules.columns)
+    if not isinstance(moves, str):
+        reader.moves.add([_as_written(each) for each in items(moves, "moves, or their text")])
+        return reader.moves
+    check_size(moves, MOVES_LIMIT, reader.name)
+    text = _COMMENT.sub("", clean(moves))
+    before, document, after = split_json(text, _JSON, reader.name)
+    reader.read(before)
+    if document is not None:
+        reader.read_json(document)
+        reader.read(after)
+    elif text.strip() and not reader.moves.moves:
+        examples = Message("move_examples")
+        raise PiocheError(Message("no_moves_found", name=reader.name, examples=examples))
+    tell_titles(reader.name, reader.doubtful_titles)
+    return reader.moves
+
+
+def _as_written(move: Any) -> Written:
+    expect(move := move_from_json(move) if isinstance(move, Mapping) else move, Move, "a Move")
+    return Written(move.source, move.target, move.cards)
 
 
 # The ways of writing one move: a code such as 3a, a phrase such as "TS on JH", or JSON.
@@ -111,7 +151,11 @@ def _any_of(words: Iterable[str]) -> str:
 
 
 _SPOT = f"(?:10|[1-9{CELL_LETTERS}h])"
-_CODE = re.compile(rf"({_SPOT})(?: ?(?:->|>|→) ?|-| to )?({_SPOT})(?:v([1-9a-d]))?", re.I)
+# Other programs write r for the first free cell, and 0 for the tenth column.
+_CODE, _CODE_WITH_0 = (
+    re.compile(rf"({spot})(?: ?(?:->|>|→) ?|-| to )?({spot}|(?<=\d)r)(?:v([1-9a-d]))?", re.I)
+    for spot in (_SPOT, f"(?:{_SPOT}|0)")
+)
 _RANK, _SUIT = _any_of(english().ranks), _any_of(english().suits)
 _CARD = rf"(?:{_RANK}-?{_SUIT}|{_SUIT}-?{_RANK}|[\U0001f0a1-\U0001f0de])"
 _NUMBERED = rf"(?:(?:col|column|(?:free )?cell|stack|freecell) \d\d?|cell [{CELL_LETTERS}])"
@@ -132,9 +176,9 @@ PHRASE = re.compile(
 
 
 @functools.lru_cache(maxsize=4096)
-def from_codes(word: str) -> tuple[Written, ...]:
+def from_codes(word: str, columns: int = 0) -> tuple[Written, ...]:
     """The move that a word is in standard notation, several if they were run together, or none."""
-    codes = list(_CODE.finditer(word))
+    codes = list((_CODE_WITH_0 if columns == MAX_COLUMNS else _CODE).finditer(word))
     # Neither a deal's number, such as 1941, nor a word, such as "each", is a run of moves.
     is_other = len(codes) > 1 and (word.isalpha() or (word.isdigit() and len(word) <= 10))
     if is_other or "".join(code[0] for code in codes) != word:
@@ -145,12 +189,14 @@ def from_codes(word: str) -> tuple[Written, ...]:
 @functools.lru_cache(maxsize=4096)
 def _from_code(text: str, source: str, target: str, count: str | None) -> Written:
     length = int(count, 16) if count else None
-    return Written(_spot(source), "f" if target in "fF" else _spot(target), None, length, text)
+    open_targets: dict[str, Target] = {"f": "f", "r": "cell"}
+    goal = open_targets.get(target.lower()) or _spot(target)
+    return Written(_spot(source), goal, None, length, text)
 
 
 def _spot(letter: str) -> Place:
     if letter.isdigit():
-        return Place("column", int(letter) - 1)
+        return Place("column", (int(letter) or MAX_COLUMNS) - 1)
     return FOUNDATION if letter in "hH" else Place("cell", CELL_LETTERS.index(letter.lower()))
 
 
@@ -172,7 +218,7 @@ def move_from_json(move: Any) -> Move:
     match move:
         case {"cards": [_, *_] as words, "from": str(source), "to": str(target)}:
             return Move(_cards(words), _place(source), _place(target))
-    raise PiocheError('a move looks like {"cards": ["JD"], "from": "column 1", "to": "cell 1"}.')
+    raise PiocheError(Message("json_move_form"))
 
 
 def _target(words: str) -> Target:
@@ -185,7 +231,7 @@ def _place(words: str) -> Place:
     """fc-solve's stacks and freecells count from 0, our columns and cells from 1."""
     words = " ".join(plain(words).lower().split()).rstrip(".")
     if not re.fullmatch(_PLACE, words):
-        raise PiocheError(f"{quoted(words)} is not a place.")
+        raise PiocheError(Message("word_is_no_place", word=quoted(words)))
     if not re.fullmatch(_NUMBERED, words):
         return FOUNDATION
     kind, _, number = words.rpartition(" ")
@@ -198,12 +244,11 @@ def _place(words: str) -> Place:
 def _cards(words: Sequence[Any]) -> tuple[Card, ...]:
     for word in words:
         if not (isinstance(word, str) and english().read(word.strip())):
-            raise PiocheError(f"{quoted(str(word))} is not a card.")
+            raise PiocheError(Message("not_a_playing_card", word=quoted(str(word))))
     return tuple(card for word in words for card in english().read(word.strip()))
 
 
-MOVES_LIMIT = 4 * 2**20
-_EXAMPLE = "moves look like 3a, 72, 1h, 37v3, 'TS on JH' or '9H from column 3 to cell 1'"
+# Whole texts: which of their words are moves, and which are numbers, labels, titles or pictures.
 
 _COMMENT = re.compile(r"^[ \t]*(?:#|//|```).*", re.M)
 _JSON = re.compile(r"^[ \t]*(?=\{|\[\s*\{)", re.M)
@@ -220,7 +265,7 @@ _LABEL = re.compile(
 )
 
 # What `solve` and `fc-solve -sam` print round their moves. Cards such as 4H look like moves.
-_OUR_TITLE = re.compile(rf".* \((?:{'|'.join(GAMES)})[^()]*\)(?:, after \d+ moves?)?")
+_RULES_LINE = re.compile(RULES_LINE)
 _PICTURE_START = re.compile(
     r"(?:Foundations|Founds|Freecells|Cells|FC):.*|.*\bH-\w+ C-\w+ D-\w+ S-\w+|--(?: --)+"
 )
@@ -242,25 +287,11 @@ _MEANT_AS_MOVE = re.compile(
 )
 
 
-def parse_written(text: str, name: str = "Text") -> Sequence[Written]:
-    """The moves in a text, legal or not."""
-    check_size(text, MOVES_LIMIT, name)
-    reader, text = _Reader(name), _COMMENT.sub("", clean(text))
-    before, document, after = split_json(text, _JSON, name)
-    reader.read(before)
-    if document is not None:
-        reader.read_json(document)
-        reader.read(after)
-    elif text.strip() and not reader.moves:
-        raise PiocheError(f"{name}: no moves found; {_EXAMPLE}.")
-    tell_titles(name, reader.doubtful_titles)
-    return reader.moves
-
-
 class _Reader:
-    def __init__(self, name: str) -> None:
-        self.name, self.moves = name, WrittenMoves()
+    def __init__(self, name: str, columns: int) -> None:
+        self.name, self.moves = name, MoveList()
         self.doubtful_titles: list[int] = []
+        self._codes = functools.partial(from_codes, columns=columns)
         self._last_number = (0, "")  # That of a numbered move, and the mark after it.
 
     def read(self, text: str) -> None:
@@ -268,23 +299,22 @@ class _Reader:
             try:
                 self.moves.add(self._moves_on(line, number), number)
             except PiocheError as error:
-                raise error_at(self.name, number, str(error)) from None
+                raise error_at(self.name, number, error.message) from None
 
     def read_json(self, document: Any) -> None:
         moves = document.get("moves") if isinstance(document, dict) else document
         if not isinstance(moves, list):
-            raise PiocheError(f'{self.name}: this JSON has no list of "moves".')
+            raise PiocheError(Message("json_without_moves", name=self.name))
         for number, move in enumerate(moves, start=1):
             try:
-                codes = from_codes(move) if isinstance(move, str) else ()
-                if not codes:
-                    move = move_from_json(move)
-                self.moves.add(codes or [Written(move.source, move.target, move.cards)], 0)
+                codes = self._codes(move) if isinstance(move, str) else ()
+                self.moves.add(codes or [_as_written(move_from_json(move))])
             except PiocheError as error:
-                raise PiocheError(f"{self.name}, move {number}: {error}") from None
+                fault = Message("at_json_move", name=self.name, number=number, fault=error.message)
+                raise PiocheError(fault) from None
 
     def _moves_on(self, line: str, number: int) -> list[Written]:
-        if codes := from_codes(line):
+        if codes := self._codes(line):
             return list(codes)
         line = _REMARK.sub(lambda remark: remark[0] if _signs(remark[1] or "") else " ", line)
         line = _without_label(line).strip()
@@ -305,11 +335,11 @@ class _Reader:
             signs = _signs(line)
             if not signs:
                 return []
-            if not self.moves and len(signs) == 1 and signs[0].isdigit():
+            if not self.moves.moves and len(signs) == 1 and signs[0].isdigit():
                 self.doubtful_titles.append(number)
                 return []
-        advice = " A comment starts with #." * bool(_LONG_WORD.search(line))
-        raise PiocheError(f"{quoted(unknown[0])} is not a move; {_EXAMPLE}.{advice}")
+        examples = Message("move_examples")
+        raise PiocheError(Message("word_is_no_move", word=quoted(unknown[0]), examples=examples))
 
     def _read_words(self, text: str, moves: list[Written], before_move: bool = False) -> list[str]:
         """Add the codes in a text to `moves`, and return the words that were not understood."""
@@ -317,11 +347,11 @@ class _Reader:
         unknown = []
         for word, following in pairwise([*words, "a move" if before_move else ""]):
             code = word.rstrip(".!")
-            if following and not (following.lower() in _LINKS and from_codes(code)):
+            if following and not (following.lower() in _LINKS and self._codes(code)):
                 if self._is_number(word, len(moves)):
                     continue
                 code = word if code.isdigit() else code  # "27. 3a" may be one move or two.
-            moves += (codes := from_codes(code))
+            moves += (codes := self._codes(code))
             if not codes and word.lower() not in _LINKS:
                 unknown.append(word)
         return unknown
@@ -334,9 +364,9 @@ class _Reader:
         number, (last, last_mark) = int(digits), self._last_number
         is_number = number == last + 1 and (mark == last_mark or not last)
         if mark and not is_number:
-            count = len(self.moves) + earlier_on_line
+            count = len(self.moves.moves) + earlier_on_line
             skips_ahead = not earlier_on_line and (0 < last < number or not count)
-            is_number = mark == ")" or not from_codes(digits) or number == count + 1 or skips_ahead
+            is_number = mark == ")" or not self._codes(digits) or number == count + 1 or skips_ahead
         if is_number:
             self._last_number = number, mark
         return is_number
@@ -353,7 +383,7 @@ def _outside_pictures(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
             drawn.update(re.findall(r"\w+[CDHS]", line))
         else:
             drawn = None
-            if line and not _OUR_TITLE.fullmatch(line):
+            if line and not _RULES_LINE.fullmatch(line):
                 yield number, line
 
 

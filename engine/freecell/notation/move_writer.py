@@ -7,7 +7,6 @@ from pioche.engine.arguments import is_among
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.base_board import (
     BaseBoard,
-    check_board,
     exposed_series,
     is_automatic,
     with_automatic_moves,
@@ -34,12 +33,17 @@ class PlayedMove(NamedTuple):
         """The move in standard notation, as fc-solve's -snx writes it."""
         return self.code_in("listed")
 
-    def code_in(self, reading: str) -> str:
-        """With a count wherever that reading would take another number of cards."""
+    def code_in(self, reading: str | None) -> str:
+        """With a count wherever that reading (if None, any) could take another length."""
         source, target, count = self.move.source, self.move.target, len(self.move.cards)
-        to_empty = target.kind == "column" and not self.before.cards_at(target)
-        needs_count = to_empty and count != uncounted_length(self.before, source, reading)
-        return _letter(source) + _letter(target) + (f"v{count:x}" if needs_count else "")
+        code = _letter(source) + _letter(target)
+        if target.kind != "column" or self.before.cards_at(target):
+            return code
+        if reading is None:
+            is_plain = len(exposed_series(self.before, source)) == 1
+        else:
+            is_plain = count == uncounted_length(self.before, source, reading)
+        return code if is_plain else f"{code}v{count:x}"
 
     @property
     def landing(self) -> str:
@@ -63,9 +67,8 @@ def steps(
         board, under_way = after, True
 
 
-def notation(board: BaseBoard, moves: Iterable[Move], *, reading: str = "listed") -> str:
-    """Standard notation, ten moves to a line. `reading="automatic"` gives the published style."""
-    check_board(board)
+def notation(board: BaseBoard, moves: Iterable[Move], reading: str) -> str:
+    """Standard notation, ten moves to a line."""
     check_reading(reading)
     if reading == "automatic":
         played = steps(board, with_automatic_moves(board, moves))

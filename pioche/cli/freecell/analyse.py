@@ -1,4 +1,4 @@
-"""`pioche freecell analyse`."""
+"""The commands `analyse` and `rate`."""
 
 import json
 from collections.abc import Iterator
@@ -58,7 +58,6 @@ _VERDICTS = {
 @json_option
 def analyse(
     source: Source,
-    moves_file: str | None,
     reading: str | None,
     budget: Budget,
     jsonl: str | None,
@@ -72,8 +71,8 @@ def analyse(
 
     Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
     """
-    check_outputs(jsonl, inputs=[source.path, moves_file])
-    played = play_moves(source, moves_file, reading)
+    check_outputs(jsonl)
+    played = play_moves(source, reading)
     if not as_json:
         show_board(title_after(source, played), played.board)
     found = freecell.analyse(played.board, **vars(budget))
@@ -107,8 +106,6 @@ def _write_labels(path: str, board: Board, deal: int | None, budget: Budget) -> 
             board = board.play(move) if move else board
     notice(f"Wrote {source_name(path)}.")
 
-
-# `pioche freecell rate`.
 
 _UNRATED = {
     "solved": "It can be won.",

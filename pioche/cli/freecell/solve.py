@@ -1,12 +1,14 @@
-"""`pioche freecell solve`."""
+"""The commands `deal`, `solve` and `hint`. Each imports the searches only when it runs."""
+
+from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from pioche import documents, freecell
+from pioche import documents
 from pioche.cli.common import (
     ANY_PATH,
     EXIT_LOST,
@@ -33,16 +35,21 @@ from pioche.cli.freecell.source import (
 )
 from pioche.engine.freecell.notation.drawing import painted
 from pioche.engine.freecell.notation.move_writer import steps
-from pioche.engine.freecell.replay import Replay
-from pioche.engine.freecell.rules import Move, Rules, names
+from pioche.engine.freecell.rules import Rules, names, rules_text
 from pioche.engine.text import source_name
-from pioche.files import check_outputs, output_file
-from pioche.solvers.freecell import hint as hints
-from pioche.solvers.freecell.hint import Hint
 from pioche.solvers.freecell.registry import LEVELS, METHODS, Heuristic
-from pioche.solvers.freecell.result import Budget, Result
 
-# `pioche freecell deal`.
+if TYPE_CHECKING:
+    from pioche.freecell import Hint, Replay, Result
+    from pioche.solvers.freecell.result import Budget
+
+EXIT_CODES = {"solved": 0, "impossible": EXIT_LOST, "undecided": EXIT_UNDECIDED}
+
+method_option = click.option(
+    "--method", type=click.Choice(list(METHODS)), default="short", show_default=True,
+    help="short: few moves. fast: the quickest verdict. dfs: depth first. "
+    "optimal: the fewest moves, with a proof.",
+)  # fmt: skip
 
 
 @click.command(
@@ -89,16 +96,12 @@ def deal(
         return
     if difficulty is not None:
         notice(f"{found.title} is {difficulty}, by a model's rating.")
+    if found.board.rules != rules:  # They came from the file, and its copy must keep them.
+        click.echo(painted(found.board.text_with_rules(), use_colour()))
+        return
     click.echo(painted(str(found.board), use_colour()))
-
-
-EXIT_CODES = {"solved": 0, "impossible": EXIT_LOST, "undecided": EXIT_UNDECIDED}
-
-method_option = click.option(
-    "--method", type=click.Choice(list(METHODS)), default="short", show_default=True,
-    help="short: few moves. fast: the quickest verdict. dfs: depth first. "
-    "optimal: the fewest moves, with a proof.",
-)  # fmt: skip
+    if rules != Rules():
+        notice(f"To keep the rules in this file, end it with 'Rules: {rules_text(rules)}'.")
 
 
 @click.command(
@@ -124,7 +127,6 @@ method_option = click.option(
 @json_option
 def solve(
     source: Source,
-    moves_file: str | None,
     reading: str | None,
     method: str,
     heuristic: Heuristic | None,
@@ -143,22 +145,26 @@ def solve(
 
     Exit code: 0 solved, 1 proved impossible, 2 bad input, 3 undecided within the limits.
     """
+    from pioche import freecell
+
     if notation and as_json:
         raise click.UsageError("Choose one of --notation and --json.")
-    check_outputs(html, proof, inputs=[source.path, moves_file])
-    played = play_moves(source, moves_file, reading)
-    source = source._replace(board=played.board, title=title_after(source, played))
+    if html is not None or proof is not None:
+        from pioche import files
+
+        files.check_outputs(html, proof)
+    played = play_moves(source, reading)
     if not (notation or as_json):
-        show_board(source.title, source.board)
+        show_board(title_after(source, played), played.board)
     search: dict[str, Any] = {"method": method, "heuristic": heuristic, "beam": beam}
-    result = freecell.solve(source.board, proof=proof, **search, **vars(budget))
+    result = freecell.solve(played.board, proof=proof, **search, **vars(budget))
     if html is not None:
-        with output_file(html) as file:
-            file.write(freecell.solution_page(result, title=source.title))
+        with files.output_file(html) as file:
+            file.write(freecell.solution_page(result, title=title_after(source, played)))
     if as_json:
         print_json(documents.solve(result, source.deal))
     elif notation:
-        codes = freecell.notation(source.board, result.moves, reading=reading or "listed")
+        codes = freecell.notation(played.board, result.moves, reading=reading or "listed")
         click.echo(codes, nl=bool(result.moves))
         notice(_summary(result))
     else:
@@ -198,9 +204,6 @@ def _summary(result: Result) -> str:
     return f"{solved}.{bound} Searched {effort}{stopped}."
 
 
-# `pioche freecell hint`.
-
-
 @click.command(
     epilog=examples(
         "pioche freecell hint board.txt",
@@ -214,23 +217,19 @@ def _summary(result: Result) -> str:
 @method_option
 @budget_options
 @json_option
-def hint(
-    source: Source,
-    moves_file: str | None,
-    reading: str | None,
-    method: str,
-    budget: Budget,
-    as_json: bool,
-) -> None:
+def hint(source: Source, reading: str | None, method: str, budget: Budget, as_json: bool) -> None:
     """Say whether a game can still be won, and give the next move.
 
     SOURCE is a deal number, a board's file, or - for standard input. With MOVES_FILE, the moves
-    played from there so far, a lost game's losing move is named. The limits hold for each of
-    several searches.
+    played from there so far, a lost game's losing move is named. In such moves as 3a, cells 1, 2
+    and 3 are a, b and c. The limits hold for each of several searches.
 
     Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
     """
-    played = play_moves(source, moves_file, reading)
+    from pioche import freecell
+    from pioche.solvers.freecell import hint as hints
+
+    played = play_moves(source, reading)
     if not as_json:
         show_board(title_after(source, played), played.board)
     search = functools.partial(freecell.solve, method=method, **vars(budget))
@@ -248,16 +247,12 @@ def _sentences(found: Hint, played: Replay) -> Iterator[str]:
     elif found.verdict == "solved":
         yield "This position can be won." if found.move else "The game is won."
         if found.move:
-            yield f"Next move: {_described(found, found.move, played)}"
+            step = next(steps(found.board, [found.move]))
+            yield f"Next move: {step}. In standard notation: {step.code_in(None)}"
     else:
         yield "This position cannot be won."
         if played.turns:
             yield from _blame(found, played)
-
-
-def _described(found: Hint, move: Move, played: Replay) -> str:
-    step = next(steps(found.board, [move]))
-    return f"{step}. In standard notation: {step.code_in(played.reading)}"
 
 
 def _blame(found: Hint, played: Replay) -> Iterator[str]:
@@ -270,4 +265,4 @@ def _blame(found: Hint, played: Replay) -> Iterator[str]:
         yield "Which move lost the game is undecided: a search reached its limit."
         yield f"It was lost after move {found.lost_after} at the latest."
         if found.winnable_after is not None:
-            yield (f"At move {found.winnable_after + 1}, this would have won: {found.better_move}.")
+            yield f"At move {found.winnable_after + 1}, this would have won: {found.better_move}."

@@ -1,68 +1,64 @@
-"""SOURCE, the argument that names a board, and the options that go with boards and moves."""
+"""What FreeCell's commands are given: a board, the moves played from it, and a heuristic."""
 
 import functools
 import importlib
 import os
 import re
-import runpy
 import sys
-import traceback
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 from click.core import ParameterSource
 
-from pioche.cli.common import (
-    ANY_PATH,
-    Command,
-    Count,
-    as_flag,
-    notice,
-    rule_options,
-    stacked,
-    use_colour,
-)
-from pioche.engine.errors import PiocheError, worded
-from pioche.engine.freecell.board import Board, deal, last_deal, read_board
-from pioche.engine.freecell.notation.board_reader import LAYOUTS
+from pioche.cli.common import ANY_PATH, Command, Count, notice, rule_options, stacked, use_colour
+from pioche.engine.errors import Message, PiocheError
+from pioche.engine.freecell.board import Board, deal, last_deal
+from pioche.engine.freecell.notation import BOARD_LIMIT, LAYOUTS, MOVES_LIMIT
 from pioche.engine.freecell.notation.drawing import board_text
-from pioche.engine.freecell.notation.move_reader import MOVES_LIMIT, Written, parse_written
 from pioche.engine.freecell.notation.move_writer import READINGS
 from pioche.engine.freecell.replay import Replay, played_so_far
-from pioche.engine.freecell.rules import Rules, describe
+from pioche.engine.freecell.rules import Rules, chosen_rules, rules_text, stated_rules
 from pioche.engine.text import quoted, read_text, source_name
+
+if TYPE_CHECKING:
+    from pioche.engine.freecell.notation.move_reader import MoveList
+
+_HEURISTIC_LIMIT = 4 * 2**20
 
 
 class Source(NamedTuple):
-    """A board, and where it came from: a deal's number or else a path."""
+    """A board, what to call it, its number if it is a deal, and any moves that came with it."""
 
     board: Board
-    title: str
+    name: str
     deal: int | None = None
-    path: str | None = None
+    moves: "MoveList | None" = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({rules_text(self.board.rules)})"
 
 
 def load_source(text: str, rules: Rules, numbering: str, layout: str | None = None) -> Source:
-    """The board that a deal number, a file's path or "-" stands for."""
-    game = worded(describe(rules), as_flag)
+    """The board that a deal number, a file's path or "-" stands for.
+
+    A file's own rules replace `rules`, apart from the options that were typed.
+    """
     if number := re.fullmatch(r"#?([+-]?[0-9]+(?:[,_ ][0-9]{3})*)", text.strip()):
-        digits = re.sub("[,_ ]", "", number[1])
-        if len(digits) > 30:
+        if len(digits := re.sub("[,_ ]", "", number[1])) > 30:
             raise PiocheError(
-                f"Deal numbers run from 1 to {last_deal(numbering)}, not {quoted(text)}."
+                Message("no_such_deal", last=last_deal(numbering), number=quoted(text))
             )
-        whose = "PySolFC deal" if numbering == "pysol" else "Deal"
-        board = deal(int(digits), rules, numbering=numbering)
-        return Source(board, f"{whose} {int(digits)} ({game})", deal=int(digits))
+        name = f"{'PySolFC deal' if numbering == 'pysol' else 'Deal'} {int(digits)}"
+        return Source(deal(int(digits), rules, numbering=numbering), name, int(digits))
+    name = source_name(text)
     if text != "-" and not os.path.lexists(text):
-        many = " To go through many deals, use survey." * bool(
-            re.fullmatch(r"\d+[-,][\d,-]+", text)
-        )
-        raise PiocheError(f"'{source_name(text)}' is neither a deal number nor a file.{many}")
-    _prompt(text, "board")
-    board = read_board(text, rules, layout=layout)
-    return Source(board, f"{source_name(text)} ({game})", path=text)
+        is_many = re.fullmatch(r"\d+[-,][\d,-]+", text)
+        advice = " To go through many deals, use survey." if is_many else ""
+        raise PiocheError(f"'{name}' is neither a deal number nor a file.{advice}")
+    content = _read(text, "board", BOARD_LIMIT)
+    rules = chosen_rules(typed_rules(), stated_rules(content) or rules)
+    return Source(Board.parse(content, rules, layout=layout, name=name), name)
 
 
 layout_option = click.option(
@@ -77,7 +73,10 @@ reading_option = click.option(
 
 
 def source_argument(command: Command) -> Command:
-    """Add SOURCE and the options of the rules. The command receives a `Source`."""
+    """Add SOURCE and the options of the rules. The command receives a `Source`.
+
+    That holds the moves of the command's MOVES_FILE, if it has one.
+    """
 
     @click.argument("source", type=ANY_PATH)
     @rule_options
@@ -86,16 +85,27 @@ def source_argument(command: Command) -> Command:
     def with_source(
         source: str, rules: Rules, numbering: str, layout: str | None, **others: Any
     ) -> Any:
-        if source == others.get("moves_file") == "-":
+        if (path := others.pop("moves_file", None)) is None:
+            return command(source=load_source(source, rules, numbering, layout), **others)
+        from pioche.engine.freecell.notation.move_reader import move_list
+
+        if source == path == "-":
             raise PiocheError("The board and the moves cannot both come from standard input.")
-        return command(source=load_source(source, rules, numbering, layout), **others)
+        text, name = _read(path, "moves", MOVES_LIMIT), source_name(path)
+        theirs = chosen_rules(typed_rules(), stated_rules(text))
+        found = load_source(source, theirs, numbering, layout)
+        if found.board.rules == theirs != rules:
+            notice(f"The rules are those that {name} states: {rules_text(theirs)}.")
+        moves = move_list(text, found.board.rules, name)
+        return command(source=found._replace(moves=moves), **others)
 
     return with_source
 
 
-def read_moves(path: str) -> Sequence[Written]:
-    _prompt(path, "moves")
-    return parse_written(read_text(path, limit=MOVES_LIMIT), source_name(path))
+def _read(path: str, what: str, limit: int) -> str:
+    if path == "-" and sys.stdin is not None and sys.stdin.isatty():
+        notice(f"Type or paste the {what}, then press Ctrl-D on a new line.")
+    return read_text(path, limit=limit)
 
 
 def typed_rules() -> dict[str, Any]:
@@ -110,22 +120,18 @@ def typed_rules() -> dict[str, Any]:
 
 def is_lenient() -> bool:
     """Whether written moves may take longer series than the default: no --series was given."""
-    return click.get_current_context().get_parameter_source("series") == ParameterSource.DEFAULT
+    return "series" not in typed_rules()
 
 
-def play_moves(source: Source, moves_file: str | None, reading: str | None) -> Replay:
-    """The game so far: the moves in a file, if there is one, played from the source's board."""
-    written = () if moves_file is None else read_moves(moves_file)
-    return played_so_far(source.board, written, reading, lenient=is_lenient())
+def play_moves(source: Source, reading: str | None) -> Replay:
+    """The game so far."""
+    if source.moves is None:
+        return Replay(board=source.board, turns=(), reading=reading or "listed")
+    return played_so_far(source.board, source.moves, reading, lenient=is_lenient())
 
 
 def title_after(source: Source, played: Replay) -> str:
     return source.title + f", after {count_moves(len(played.turns))}" * bool(played.turns)
-
-
-def _prompt(path: str, what: str) -> None:
-    if path == "-" and sys.stdin is not None and sys.stdin.isatty():
-        notice(f"Type or paste the {what}, then press Ctrl-D on a new line.")
 
 
 def show_board(title: str, board: Board) -> None:
@@ -136,20 +142,18 @@ def count_moves(count: int) -> str:
     return f"{count} move{'s' * (count != 1)}"
 
 
-# The options that name a heuristic of the user's own.
-
-_SOURCE_LIMIT = 4 * 2**20
-
-
-def _load(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+def _load_heuristic(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
     if text is None or ctx.resilient_parsing:
         return None
+    import runpy
+    import traceback
+
     origin, _, name = text.rpartition(":")
     if not (origin and name.isidentifier()):
         raise PiocheError(f"A heuristic is named as mine.py:function, not {quoted(text)}.")
     is_file = origin.endswith(".py") or not all(map(str.isidentifier, origin.split(".")))
     if is_file:
-        read_text(origin, limit=_SOURCE_LIMIT)  # For its refusals: Python decodes source itself.
+        read_text(origin, limit=_HEURISTIC_LIMIT)  # For its refusals: Python decodes source itself.
     sys.path.insert(0, os.path.dirname(os.path.abspath(origin)))
     try:
         names = runpy.run_path(origin) if is_file else vars(importlib.import_module(origin))
@@ -163,7 +167,7 @@ def _load(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
 
 heuristic_options = stacked(
     click.option(
-        "--heuristic", metavar="FILE.py:NAME", callback=_load,
+        "--heuristic", metavar="FILE.py:NAME", callback=_load_heuristic,
         help="Search best first by your own function of (columns, cells, foundations), lowest "
         "first. With no limit given, it stops at 100,000 positions.",
     ),

@@ -1,4 +1,4 @@
-"""`pioche freecell verify`."""
+"""The commands that check: `verify` and `check-proof`."""
 
 from dataclasses import replace
 
@@ -10,7 +10,6 @@ from pioche.cli.freecell.source import (
     Source,
     count_moves,
     is_lenient,
-    read_moves,
     reading_option,
     show_board,
     source_argument,
@@ -32,15 +31,16 @@ from pioche.engine.text import source_name
 @click.argument("moves_file", type=ANY_PATH)
 @reading_option
 @json_option
-def verify(source: Source, moves_file: str, reading: str | None, as_json: bool) -> None:
+def verify(source: Source, reading: str | None, as_json: bool) -> None:
     """Check that a list of moves wins, or name its first illegal move.
 
     SOURCE is a deal number, a board's file, or - for standard input. MOVES_FILE holds standard
-    notation (3a 72 1h ...), or what solve or fc-solve printed.
+    notation (3a 72 1h: the cells are a, b, c..., and h is home), or what solve or fc-solve printed.
 
     Exit code: 0 if the moves win, 1 if they do not, 2 for bad input.
     """
-    replay = verify_written(source.board, read_moves(moves_file), reading, lenient=is_lenient())
+    assert source.moves is not None
+    replay = verify_written(source.board, source.moves, reading, lenient=is_lenient())
     replay = replace(replay, error=replay.error and worded(replay.error, as_flag))
     if as_json:
         print_json(documents.verify(replay, source.deal))
@@ -64,9 +64,6 @@ def _reading(replay: Replay) -> str:
         return "Reading: every move is listed."
     added = len(replay.moves) - len(replay.turns)
     return f"Reading: automatic moves to the foundations are left out ({added} were added)."
-
-
-# `pioche freecell check-proof`.
 
 
 @click.command(
@@ -96,4 +93,4 @@ def check_proof(source: Source, file: str, as_json: bool) -> None:
         click.echo(f"{source_name(file)} does not prove {source.title} lost: {fault}.")
     else:
         click.echo(f"Proved: {source.title} cannot be won.")
-    raise SystemExit(1 if fault else 0)
+    raise SystemExit(EXIT_LOST if fault else 0)
