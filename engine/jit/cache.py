@@ -16,47 +16,57 @@ from typing import Any
 import numpy as np
 
 _HERE = Path(__file__).parent
-_GENERATORS = ("compiler.py", "gate.py", "instructions.py", "machine.py")
+_GENERATORS = ("compiler.py", "gate.py", "instructions.py", "native.py")
 _VERSIONS_KEPT = 16
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-def key_of(function: Any, *settings: object) -> str:
-    """A name for what compiling a function gives, with these settings."""
-    sources = repr((_toolchain(), _described((function, *settings), set())))
-    digest = hashlib.sha256(sources.encode()).hexdigest()[:32]
-    return f"{function.__module__}.{function.__name__}-{digest}"
+def fingerprint(function: Any, signature: object) -> tuple[str, set[FunctionType]]:
+    """A name for what compiling a function gives, and the functions that it reaches."""
+    reached: set[FunctionType] = set()
+    digest = _digest((_toolchain(), _described((function, signature), reached)))
+    return f"{function.__module__}.{function.__name__}-{digest}", reached
 
 
-def read(key: str) -> bytes | None:
+def read(name: str, target: object) -> bytes | None:
+    file = _file(name, target)
     for folder in _folders():
         with suppress(OSError):
-            stored = (folder / f"{key}.kernel").read_bytes()
+            stored = (folder / file).read_bytes()
             checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-            if _checksum(key, code) == checksum:
+            if _checksum(file, code) == checksum:
                 return code
     return None
 
 
-def write(key: str, code: bytes) -> None:
+def write(name: str, target: object, code: bytes) -> None:
     """Store it in the first folder that takes it. A full disk costs only the cache."""
+    file = _file(name, target)
     for folder in _folders():
-        partial = folder / f"{key}.{os.urandom(8).hex()}"
+        partial = folder / f"{file}.{os.urandom(8).hex()}"
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             try:
-                partial.write_bytes(_checksum(key, code) + code)
-                partial.replace(folder / f"{key}.kernel")
+                partial.write_bytes(_checksum(file, code) + code)
+                partial.replace(folder / file)
             finally:
                 partial.unlink(missing_ok=True)
-            versions = sorted(folder.glob(f"{key.rpartition('-')[0]}-*"), key=os.path.getmtime)
+            versions = sorted(folder.glob(f"{name.rpartition('-')[0]}-*"), key=os.path.getmtime)
             for old in versions[:-_VERSIONS_KEPT]:
                 old.unlink(missing_ok=True)
             return
 
 
-def _checksum(key: str, code: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + code).digest()
+def _file(name: str, target: object) -> str:
+    return f"{name}-{_digest(target)}.kernel"
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:20]
+
+
+def _checksum(file: str, code: bytes) -> bytes:
+    return hashlib.sha256(file.encode() + code).digest()
 
 
 def _folders() -> list[Path]:

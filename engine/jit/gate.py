@@ -86,23 +86,28 @@ def _raise(pickled: bytes) -> NoReturn:
     raise error(*arguments or ())
 
 
-def gate_module(name: str, entry: str, signature: Signature) -> str:
-    """LLVM code that defines the function `name`, which calls `entry`."""
-    return str(_Gate(name, entry, signature).module)
+def gate_module(entry: str, signature: Signature) -> str:
+    """LLVM code that defines the gate to the entry point of this name."""
+    return str(_Gate(entry, signature).module)
+
+
+def gate_name(entry: str) -> str:
+    return f"{entry}.gate"
 
 
 class _Gate(ir.IRBuilder):
-    def __init__(self, name: str, entry: str, signature: Signature) -> None:
-        function = ir.Function(ir.Module(), ir.FunctionType(_OBJECT, [_OBJECT, _OBJECT]), name)
+    def __init__(self, entry: str, signature: Signature) -> None:
+        method = ir.FunctionType(_OBJECT, [_OBJECT, _OBJECT])
+        function = ir.Function(ir.Module(), method, gate_name(entry))
         super().__init__(function.append_basic_block())
         self._own, arguments = function.args
         self._kinds = [kind.name for kind in signature.kinds]
-        self._words = self.alloca(_WORD, max(signature.arguments.words, signature.result.words, 2))
+        self._words = self.alloca(_WORD, signature.words)
         self._take(signature.arguments, arguments, self._each_word())
 
         thread = self._python("PyEval_SaveThread")
-        kernel = ir.Function(self.module, ir.FunctionType(_BIT, [self._words.type]), entry)
-        has_raised = self.call(kernel, [self._words])
+        kernel = ir.Function(self.module, ir.FunctionType(_INT, [self._words.type]), entry)
+        has_raised = self.trunc(self.call(kernel, [self._words]), _BIT)
         self._python("PyEval_RestoreThread", thread)
 
         with self.if_then(has_raised, likely=False):

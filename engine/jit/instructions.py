@@ -11,8 +11,8 @@ from numba.core.imputils import RefType, impl_ret_untracked, iternext_impl
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from pioche.engine.jit import bits, vectors
-from pioche.engine.jit.machine import LANES_OF_WORD
 from pioche.engine.jit.members import members
+from pioche.engine.jit.native import LANES_OF_WORD
 from pioche.engine.jit.vectors import LANES
 
 _INT32, _WORD = ir.IntType(32), types.int64
@@ -214,7 +214,7 @@ def _read_rows(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 def _lanes_of_word(module: Any) -> Any:
-    """The function for any processor. `machine` may link a better one over it."""
+    """The function for any processor. `native` may link a better one over it."""
     kind = ir.FunctionType(ir.VectorType(ir.IntType(1), 64), [ir.IntType(64)])
     function = cgutils.get_or_insert_function(module, kind, LANES_OF_WORD)
     if function.is_declaration:

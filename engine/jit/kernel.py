@@ -10,15 +10,18 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pioche.engine.jit import cache
 from pioche.engine.jit.signature import signature_of
 
+if TYPE_CHECKING:
+    from pioche.engine.jit.native import Target
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: dict[Callable[..., Any], "Kernel"] = {}  # By the function that `kernel` returned.
-_untaught: list[Callable[..., Any]] = []  # What numba has not been told of yet.
+_untaught: list[Callable[..., Any]] = []  # The kernels and helpers that numba does not know yet.
 _compiler_lock, _loader_lock = threading.RLock(), threading.Lock()
 _compilers: list[None] = []  # One for each compilation that is under way or waiting.
 _this_thread = threading.local()
@@ -31,7 +34,12 @@ def kernel(function: Function) -> Function:
     except (TypeError, KeyError, AttributeError) as error:
         from pioche.engine.jit.undeclared import Undeclared
 
-        compiled = Undeclared(function, error, _teach, _preparing)  # type: ignore[assignment]
+        compiled = Undeclared(
+            function,
+            error,
+            lambda f: (prepare(*_kernels_reached(cache.fingerprint(f, None)[1])), _teach()),
+            _preparing,
+        )  # type: ignore[assignment]
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
@@ -39,7 +47,8 @@ def kernel(function: Function) -> Function:
 
     if isinstance(compiled, Kernel):
         KERNELS[call] = compiled
-    return cast(Function, subroutine(call))
+    _untaught.append(call)
+    return cast(Function, call)
 
 
 def inlined(function: Function) -> Function:
@@ -63,6 +72,7 @@ def jitted(function: Function) -> Function:
 
     def timed(signature: Any) -> Any:
         with _preparing():
+            prepare(*_kernels_reached(cache.fingerprint(function, None)[1]))
             _teach()
             return compile_for(signature)
 
@@ -74,51 +84,92 @@ class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function, self.signature = function, signature_of(function)
         self.call: Callable[..., Any] = self._first_call
+        self.is_loaded = False
 
     @functools.cached_property
-    def key(self) -> str:
-        from pioche.engine.jit.machine import host
+    def _fingerprint(self) -> tuple[str, set[Any]]:
+        return cache.fingerprint(self.function, self.signature)
 
-        return cache.key_of(self.function, self.signature, host())
+    @property
+    def entry(self) -> str:
+        """The name of its entry point, which changes with its code."""
+        return self._fingerprint[0]
+
+    @property
+    def needs(self) -> list[Callable[..., Any]]:
+        """Itself, and the kernels that it calls, however indirectly."""
+        return _kernels_reached(self._fingerprint[1])
+
+    @property
+    def size(self) -> int:
+        """A rough measure of how long it takes to compile."""
+        callees = (KERNELS[each] for each in self.needs if KERNELS[each] is not self)
+        own = self._fingerprint[1].difference(*(each._fingerprint[1] for each in callees))
+        return sum(len(function.__code__.co_code) for function in own)
 
     def portable_module(self) -> bytes:
-        _teach()
         from pioche.engine.jit.compiler import portable_module
 
-        return portable_module(self.function, self.signature)
+        _teach()
+        return portable_module(self.function, self.entry, self.signature)
 
-    def code(self) -> bytes:
-        """Its machine code for this processor, from the cache or else compiled."""
-        from pioche.engine.jit import gate, machine
+    def machine_code(self, portable_module: bytes, target: "Target") -> bytes:
+        from pioche.engine.jit import gate, native
 
-        if code := cache.read(self.key):
-            return code
-        with _compiling(), _compiler_lock:
-            if not (code := cache.read(self.key)):  # Another thread may have compiled it.
-                way_in = gate.gate_module(self.key, machine.ENTRY, self.signature)
-                code = machine.machine_code(
-                    self.portable_module(), way_in, self.key, machine.host()
-                )
-                cache.write(self.key, code)
-        return code
+        way_in = gate.gate_module(self.entry, self.signature)
+        shared = [gate.gate_name(self.entry), *(KERNELS[each].entry for each in self.needs)]
+        return native.machine_code(portable_module, way_in, shared, target)
 
     def _first_call(self, *arguments: Any) -> Any:
         with _preparing():
-            from pioche.engine.jit import gate, machine
-
-            code = self.code()
-            with _loader_lock:
-                address = machine.load(code, self.key, gate.PYTHON_API)
-            self.call = gate.open_gate(address, self.signature)
+            prepare(*self.needs)
         return self.call(*arguments)
 
 
 def prepare(*kernels: Callable[..., Any]) -> None:
-    """Compile those of these kernels that are not cached."""
+    """Load these kernels. Those that must be compiled first are shared among the cores."""
+    if all(KERNELS[each].is_loaded for each in kernels if each in KERNELS):
+        return
     with _preparing():
-        for each in kernels:
-            if each in KERNELS:
-                KERNELS[each].code()
+        from pioche.engine.jit import gate, native
+
+        needed = {
+            KERNELS[need]: need
+            for each in kernels
+            if each in KERNELS
+            for need in KERNELS[each].needs
+        }
+        code = {
+            each: cache.read(each.entry, native.host()) for each in needed if not each.is_loaded
+        }
+        if missing := [each for each in code if code[each] is None]:
+            from pioche.engine.jit.sharing import share
+
+            missing.sort(key=lambda each: (-each.size, each.entry))
+            with _compiling(), _compiler_lock:
+                missing = [each for each in missing if not each.is_loaded]
+                compiled = share(_compile, [needed[each] for each in missing])
+                code |= dict(zip(missing, compiled, strict=True))
+        with _loader_lock:
+            files = {each.entry: file for each, file in code.items() if file}
+            native.load(files, gate.PYTHON_API)
+            for each in code:
+                address = native.address_of(gate.gate_name(each.entry))
+                each.call, each.is_loaded = gate.open_gate(address, each.signature), True
+
+
+def _compile(function: Callable[..., Any]) -> bytes:
+    from pioche.engine.jit.native import host
+
+    each = KERNELS[function]
+    if not (code := cache.read(each.entry, host())):  # Another process may have done it.
+        code = each.machine_code(each.portable_module(), host())
+        cache.write(each.entry, host(), code)
+    return code
+
+
+def _kernels_reached(functions: set[Any]) -> list[Callable[..., Any]]:
+    return [call for call, each in list(KERNELS.items()) if each.function in functions]
 
 
 def is_compiling() -> bool:
@@ -136,11 +187,20 @@ def preparing(dispatcher: Any) -> Any:
 
 def _teach() -> None:
     with _compiler_lock:
-        from pioche.engine.jit.compiler import teach
+        from pioche.engine.jit.compiler import teach_helper, teach_kernel
 
         while _untaught:
-            name = _untaught.pop()
-            teach(name, getattr(name, "__wrapped__", name), hasattr(name, "is_inlined"))
+            function = _untaught.pop()
+            if each := KERNELS.get(function):
+                teach_kernel(function, functools.partial(getattr, each, "entry"), each.signature)
+            elif hasattr(function, "__wrapped__"):  # Undeclared.
+                from numba.extending import overload
+
+                overload(
+                    function, jit_options={"_nrt": False, "error_model": "numpy"}, strict=False
+                )(lambda *a, f=function: f.__wrapped__)
+            else:
+                teach_helper(function, hasattr(function, "is_inlined"))
 
 
 @contextmanager

@@ -67,6 +67,10 @@ class Signature(NamedTuple):
     result: Kind
 
     @property
+    def words(self) -> int:
+        return max(self.arguments.words, self.result.words, 3)  # An exception takes three.
+
+    @property
     def kinds(self) -> list[Kind]:
         return [*self.arguments.walk(), *self.result.walk()]
 

@@ -20,11 +20,13 @@ class Undeclared:
 
             class Cache(FunctionCache):
                 def load_overload(self, sig: Any, context: Any) -> Any:
-                    code = cache.read(cache.key_of(function, str(sig)))
+                    code = cache.read(cache.fingerprint(function, str(sig))[0], "")
                     return self._impl.rebuild(context, pickle.loads(code)) if code else None
 
                 def save_overload(self, sig: Any, data: Any) -> None:
-                    cache.write(cache.key_of(function, str(sig)), dumps(self._impl.reduce(data)))
+                    cache.write(
+                        cache.fingerprint(function, str(sig))[0], "", dumps(self._impl.reduce(data))
+                    )
 
             options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
             dispatcher = numba.njit(nogil=True, **options)(function)
@@ -32,7 +34,7 @@ class Undeclared:
 
         def timed(signature: Any) -> Any:
             with self.preparing():
-                self.teach()
+                self.teach(function)
                 return compile_for(signature)
 
         dispatcher.compile = timed

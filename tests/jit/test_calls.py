@@ -193,3 +193,16 @@ def test_a_kernel_must_return_what_it_declares_and_may_not_allocate():
         half(1)
     with pytest.raises(Exception, match="zeros"):
         allocate()
+
+
+@kernel
+def relay(space: Space, cube: Array3[Int16], number: int) -> tuple[Sums, bool]:
+    return tally(space, cube, space.shelf.counter.size + 2, True, positive(number))
+
+
+def test_kernels_call_each_other_and_pass_on_exceptions():
+    space, cube, *_ = arguments()
+    assert relay(space, cube, 5) == ((12, 1.0), False)
+    assert space.counters[2].total == 23
+    with pytest.raises(ValueError, match="not positive"):
+        relay(space, cube, 0)

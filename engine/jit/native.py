@@ -3,16 +3,15 @@
 import ctypes
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
-ENTRY = "entry"
-
 # What kernels may call besides LLVM's own functions: every system's C library has these.
-C_LIBRARY = {"exp", "expf", "log", "logf", "log1p", "pow", "memcpy", "memmove", "memset"}
+_MATHS = ("ceil", "exp", "floor", "log", "pow", "sqrt")
+C_LIBRARY = {*_MATHS, *(f"{name}f" for name in _MATHS), "memcpy", "memmove", "memset"}
 
 # A word's bits as 64 lanes. Only AVX-512 has an instruction for that, which replaces the loop.
 LANES_OF_WORD = "lanes_of_word"
@@ -49,8 +48,11 @@ def host() -> Target:
     return Target(llvm.get_process_triple(), processor or llvm.get_host_cpu_name(), features)
 
 
-def machine_code(bitcode: bytes, gate: str, exported: str, target: Target) -> bytes:
-    """An object file of a portable module and its gate, of which one function is exported."""
+def machine_code(bitcode: bytes, gate: str, shared: Collection[str], target: Target) -> bytes:
+    """An object file of a portable module and its gate.
+
+    `shared` names the functions that it exports, and those that it may call in other such files.
+    """
     machine, module = target.machine(), llvm.parse_bitcode(bitcode)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     for code in (gate, _WITH_MASKS * ("+avx512bw" in target.features)):
@@ -58,28 +60,36 @@ def machine_code(bitcode: bytes, gate: str, exported: str, target: Target) -> by
         addition.triple, addition.data_layout = module.triple, module.data_layout
         module.link_in(addition)
     for symbol in (*module.functions, *module.global_variables):
-        if not symbol.is_declaration and symbol.name != exported:
+        if not symbol.is_declaration and symbol.name not in shared:
             symbol.linkage = "internal"
     options = llvm.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization, options.slp_vectorization = True, False
     passes = llvm.create_pass_builder(machine, options)
     passes.getModulePassManager().run(module, passes)
     for symbol in (*module.functions, *module.global_variables):
-        is_provided = symbol.name.startswith(("llvm.", "Py")) or symbol.name in C_LIBRARY
+        is_provided = symbol.name.startswith(("llvm.", "Py")) or symbol.name in {
+            *C_LIBRARY,
+            *shared,
+        }
         if symbol.is_declaration and not is_provided:
-            raise TypeError(f"{exported} needs {symbol.name}, which is not there without numba")
+            raise TypeError(f"A kernel cannot use {symbol.name}, which only numba provides")
     return machine.emit_object(module)
 
 
-def load(code: bytes, exported: str, python_api: Iterable[str]) -> int:
-    """Load an object file for good, and return the address of its function."""
+def load(files: dict[str, bytes], python_api: Iterable[str]) -> None:
+    """Load object files for good. They come by their entry points, and may call each other."""
     engine = _engine()
-    if not engine.get_function_address(exported):
-        for name in python_api:
-            llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
-        engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-        engine.finalize_object()
-    return engine.get_function_address(exported)
+    for name in python_api:
+        llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
+    for entry in [entry for entry in files if not address_of(entry)]:
+        engine.add_object_file(llvm.ObjectFileRef.from_data(files[entry]))
+    engine.finalize_object()
+    for entry in files:
+        llvm.add_symbol(entry, address_of(entry))  # For the code that numba loads itself.
+
+
+def address_of(function: str) -> int:
+    return _engine().get_function_address(function)
 
 
 @functools.cache
