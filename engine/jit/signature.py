@@ -45,7 +45,7 @@ class Kind(NamedTuple):
 
     def refuse(self, value: Any) -> NoReturn:
         wanted, given = self.form.__name__, type(value).__name__
-        if self.is_tuple and isinstance(value, self.form):
+        if isinstance(value, tuple) and issubclass(type(value), self.form):
             raise TypeError(f"{self.name} takes {len(self.parts)} values, not {len(value)}")
         if self.dimensions:
             wanted = f"contiguous {self.dimensions}-D array of {self.dtype.type.__name__}"

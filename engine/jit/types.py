@@ -2,6 +2,8 @@
 
 At run time an `Array` is a plain numpy array, and a `Record` is one element of such an array.
 """
+# An index takes the first overload that fits, as intended.
+# mypy: disable-error-code="overload-overlap"
 
 from collections.abc import Iterator
 from inspect import get_annotations
@@ -247,4 +249,4 @@ def array_of(kind: type[T], values: object) -> Array[T]:
 
 def column(records: np.ndarray, field: T) -> Array[T]:
     """A view of one field of every record, as in `column(tables, Table.seat)`."""
-    return records[field.name]  # type: ignore[attr-defined]
+    return cast("Array[T]", records[cast(_Field, field).name])
