@@ -219,7 +219,7 @@ Given = Rules | Mapping[str, Any] | None
 _OPTION = r", *(?:(\d\d?) (cell|column|rank)s?|(?:--)?series (\w+))"
 _RULES = rf"({'|'.join(GAMES)})((?:{_OPTION})*)"
 # A line of its own, or the title that the commands print above a board.
-RULES_LINE = rf"(?i) *rules? *:(?P<line>.*)|.* \((?P<title>{_RULES})\)(?:, after \d+ moves?)? *"
+RULES_LINE = rf"(?i) *rules *:(?P<line>.*)|.* \((?P<title>{_RULES})\)(?:, after \d+ moves?)? *"
 
 
 def chosen_rules(given: Given, stated: Rules | None = None) -> Rules:
@@ -247,7 +247,8 @@ def rules_from_json(document: Any) -> Rules:
     """From what `asdict` or `rules_text` gives."""
     if isinstance(document, dict) and document.keys() <= Rules.__annotations__.keys():
         return Rules(**document)
-    if not (found := re.fullmatch(_RULES, str(document).strip().lower())):
+    words = re.sub("^(standard|classic)( freecell)?", "freecell", str(document).strip().lower())
+    if not (found := re.fullmatch(_RULES, words)):
         raise PiocheError(Message("unread_rules", rules=quoted(str(document).strip())))
     options: dict[str, Any] = {}
     for count, name, series in re.findall(_OPTION, found[2]):

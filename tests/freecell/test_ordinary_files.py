@@ -152,9 +152,10 @@ def test_ten_lines_need_not_be_rows():
 
 
 @pytest.mark.parametrize("between", [" ", ",", ", "])
-def test_short_rows_do_not_slide_left(between):
+@pytest.mark.parametrize("ten", ["10", "T"])
+def test_short_rows_do_not_slide_left(between, ten):
     cells, home, *rows = text_of("rows-with-unmarked-gaps.txt").splitlines()
-    text = "\n".join([cells, home, *(row.replace(" ", between) for row in rows)])
+    text = "\n".join([cells, home, *(row.replace(" ", between).replace("10", ten) for row in rows)])
     with pytest.raises(PiocheError, match="mark its gaps with '-'"):
         Board.parse(text)
     with pytest.raises(PiocheError, match="line 4: a short row that is not aligned needs '-'"):
@@ -202,6 +203,10 @@ def test_labels_with_no_number(label):
 def test_headings_as_banners(rule):
     text = text_of("banner-headings.txt").replace("-", rule)
     assert Board.parse(text) == read_board(INPUTS / "banner-headings.right.txt")
+
+
+def test_empty_cells_are_no_banner():
+    assert Board.parse("Freecells: - - - -\nKS\nKH", layout="columns").cells == (None,) * 4
 
 
 def test_an_empty_box_keeps_a_cells_place():
@@ -278,12 +283,10 @@ def test_no_cells_in_french():
     assert Board.parse(f"Cellules: aucune\n{deal(617)}") == deal(617)
 
 
-def test_an_error_carries_its_lines_and_cards():
+def test_an_error_carries_its_lines():
     with pytest.raises(PiocheError) as refusal:
         Board.parse(str(deal(617)).replace("QH", "7D"))
-    cards = {kind: list(map(str, found)) for kind, found in refusal.value.cards.items()}
     assert refusal.value.lines == (1, 8)
-    assert cards == {"repeated": ["7D"], "also_home": [], "missing": ["QH"]}
 
 
 def test_a_choice_between_readings_is_told():

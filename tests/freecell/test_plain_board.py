@@ -11,7 +11,7 @@ from plain_play import MID_GAME, any_boards, any_rules, ending, random_game
 
 from pioche import freecell
 from pioche.engine.freecell.base_board import automatic_moves
-from pioche.engine.freecell.notation.drawing import board_text
+from pioche.engine.freecell.notation.drawing import board_text, painted
 from pioche.freecell import (
     FOUNDATION,
     Board,
@@ -150,7 +150,7 @@ def test_a_board_draws_itself_as_svg():
 
 
 def test_red_cards_are_red_on_a_terminal():
-    drawn = board_text(freecell.deal(1), colour=True)
+    drawn = painted(board_text(freecell.deal(1)), colour=True)
     assert drawn.count("\x1b[31m") == 26
     assert "\x1b[31mJD\x1b[0m" in drawn
 

@@ -21,7 +21,7 @@ def test_a_board_and_its_rules_read_back(board):
 @pytest.mark.parametrize(
     "command",
     [("deal", "--json"), ("solve", *FAST), ("solve", "--json", *FAST), ("hint", *FAST),
-     ("hint", "--json", *FAST), ("analyse", "--json")],
+     ("hint", "--json", *FAST), ("analyse", "--json"), ("analyse",)],
     ids=" ".join,
 )  # fmt: skip
 def test_a_lost_deal_of_bakers_game_stays_lost(command, tmp_path):

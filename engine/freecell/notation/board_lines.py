@@ -71,7 +71,8 @@ _HOME = r"(?:fo?u?ndation|found|deck|base)s?|home(?: ?cells?)?|out"
 _CELLS = r"free(?:[ _-]?(?:cell|space)s?)?|cells?|fc|temp"
 _CELLS += r"|(?:cellule|case)s?(?: libres?)?|r[eé]serves?"
 _BARE_HEADER = re.compile(
-    rf"[-=_#*\s[]*(?P<word>(?P<home>{_HOME})|(?!free.?cell[-=_\s]*$)(?:{_CELLS}))[-=_#*:\s\]]*",
+    rf"(?P<banner> *[-=_]{{2,}})?[#*\s[]*(?!free.?cell[-=_\s]*$)"
+    rf"(?P<word>(?P<home>{_HOME})|{_CELLS})(?(banner)[-=_\s]*)[#*:\s\]]*",
     re.I,
 )
 _COLUMN = r"(?:col(?:umn|onne)?|stack|pile|cascade|tableau)"
@@ -157,7 +158,7 @@ _WHOLE_BOARD = re.compile(  # Labels that leave a line what it would be without 
         (?:\ {_COLUMN})?""",
     re.I | re.X,
 )
-_PRINTED_MOVE = re.compile(r" *\d+\. [\w ]+ from (?:column|cell) \d+ +to ")  # As `solve` lists it.
+_PRINTED_MOVE = re.compile(r" from (?:column|cell) \d+ +to ")  # Below the board that `solve` shows.
 _BARE_NUMBER = re.compile(r'[ |"#\[(]*(?P<number>\d\d?)[\])]?[\s,;|"-]+(?P<next>[^\s,;|"]+)')
 _COLUMN_HEAD = re.compile(rf'[ "]*{_COLUMN}[ ._]*(\d\d?)[ "]*', re.I)
 _HEADING = re.compile(rf"{_COLUMN}|[c#]?\d\d?|\W|_", re.I)  # All that "Col 1;Col 2" is made of.
@@ -304,7 +305,7 @@ class _LineReader(NamedTuple):
     def _body(self, text: str) -> Line:
         if text.strip(' \t,;"') in ("", "---"):
             return Line(self.number, "blank")
-        if _is_rule(text) or _PRINTED_MOVE.match(text):
+        if _is_rule(text) or _PRINTED_MOVE.search(text):
             return Line(self.number, "prose")
         numbers = [int(digits) for digits in re.findall(r"\d\d?", text)]
         counts_up = len(numbers) >= MIN_COLUMNS and all(b == a + 1 for a, b in pairwise(numbers))

@@ -41,12 +41,6 @@ _CARD_WIDTH = 3  # A card left out of an aligned row widens the gap by at least 
 Columns = list[list[Card]]
 
 
-class DeckError(PiocheError):
-    """A text that is not one whole deck."""
-
-    cards: dict[str, list[Card]]  # Those that are "repeated", "also_home" and "missing".
-
-
 class _TwoLayoutsError(PiocheError):
     """A text that is a position both as columns and as rows."""
 
@@ -251,8 +245,7 @@ def _check_deck(lines: Sequence[Line], homes: Sequence[int], rules: Rules, name:
     skipped = [line for line in lines if line.kind == "prose" and missing]
     code = "deck_faults_and_prose" if skipped else "deck_faults"
     fault = Message(code, faults=joined, lines=_numbers(skipped))
-    error = DeckError(Message("at_line" if at else "in_text", name=name, line=at, fault=fault))
-    error.cards = {"repeated": repeated, "also_home": also_home, "missing": missing}
+    error = PiocheError(Message("at_line" if at else "in_text", name=name, line=at, fault=fault))
     at_fault = [line for card in repeated + also_home for line in seen[card]]
     at_fault += [line for line in skipped if set(line.mentions) & set(missing)]
     error.lines = tuple(sorted({line.number for line in at_fault}))
@@ -437,12 +430,12 @@ def _as_rows(lines: Sequence[Line], count: int) -> _Reading:
     is_marked = bool(rows[0].delimiter) or len({len(row.slots) for row in rows}) == 1
     has_gaps = is_ragged and (is_marked or _in_step(rows))
     # Unless the text shows or pads its gaps, the cards of a short row may have slid left.
-    is_placed = any(None in places for places in grid) or _in_step(rows, _CARD_WIDTH + 1)
-    short = (row.number for row in rows if len(row.slots) < len(rows[0].slots))
-    is_tabbed = rows[0].delimiter == "\t"
-    return _Reading(
-        "rows", columns, None, has_gaps, 0 if is_placed or is_tabbed else next(short, 0)
+    is_padded = rows[0].delimiter == "\t" or (
+        not rows[0].delimiter and _in_step(rows, _CARD_WIDTH + 1)
     )
+    is_placed = is_padded or any(None in places for places in grid)
+    short = (row.number for row in rows if len(row.slots) < len(rows[0].slots) and not is_placed)
+    return _Reading("rows", columns, has_gaps=has_gaps, doubtful=next(short, 0))
 
 
 def _grid(rows: Sequence[Line], count: int) -> list[list[Card | None]]:

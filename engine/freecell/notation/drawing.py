@@ -118,7 +118,7 @@ def painted(text: str, colour: bool) -> str:
     return re.sub(rf"\b[{RANK_LETTERS}][DH]\b", "\x1b[31m\\g<0>\x1b[0m", text) if colour else text
 
 
-def board_text(board: BaseBoard, *, colour: bool = False) -> str:
+def board_text(board: BaseBoard) -> str:
     """The board as it lies on the table. `Board.parse` reads it back."""
 
     def row(cards: Iterable[Card | None], gap: str) -> str:
@@ -131,7 +131,7 @@ def board_text(board: BaseBoard, *, colour: bool = False) -> str:
     lines += ["", "  ".join(f"{number + 1:>2}" for number in range(len(board.columns)))]
     for depth, cards in enumerate(zip_longest(*board.columns)):
         lines.append(row(cards, "  " if depth else "--"))
-    return painted("\n".join(lines), colour)
+    return "\n".join(lines)
 
 
 def board_svg(board: BaseBoard) -> str:

@@ -13,20 +13,18 @@ from pioche.cli.common import (
     json_option,
     notice,
     print_json,
-    use_colour,
 )
 from pioche.cli.freecell.solve import EXIT_CODES
 from pioche.cli.freecell.source import (
     Source,
+    echo_lines,
     play_moves,
     reading_option,
     show_board,
     source_argument,
-    title_after,
 )
 from pioche.engine.freecell.board import Board
 from pioche.engine.freecell.notation.board_lines import LINES_FORMAT
-from pioche.engine.freecell.notation.drawing import painted
 from pioche.engine.freecell.notation.move_writer import move_json, steps
 from pioche.engine.text import source_name
 from pioche.files import check_outputs, output_file
@@ -74,12 +72,12 @@ def analyse(
     check_outputs(jsonl)
     played = play_moves(source, reading)
     if not as_json:
-        show_board(title_after(source, played), played.board)
+        show_board(source, played)
     found = freecell.analyse(played.board, **vars(budget))
     if as_json:
         print_json(documents.analysis(found, source.deal))
     else:
-        click.echo(painted("\n".join(_lines(found)), use_colour()))
+        echo_lines(_lines(found))
     if jsonl is not None:
         _write_labels(jsonl, played.board, source.deal, budget)
     raise SystemExit(EXIT_CODES[found.verdict])

@@ -19,11 +19,11 @@ from pioche.cli.common import (
     notice,
     print_json,
     rule_options,
-    use_colour,
 )
 from pioche.cli.freecell.source import (
     Source,
     count_moves,
+    echo_lines,
     heuristic_options,
     layout_option,
     load_source,
@@ -31,9 +31,7 @@ from pioche.cli.freecell.source import (
     reading_option,
     show_board,
     source_argument,
-    title_after,
 )
-from pioche.engine.freecell.notation.drawing import painted
 from pioche.engine.freecell.notation.move_writer import steps
 from pioche.engine.freecell.rules import Rules, names, rules_text
 from pioche.engine.text import source_name
@@ -97,11 +95,13 @@ def deal(
     if difficulty is not None:
         notice(f"{found.title} is {difficulty}, by a model's rating.")
     if found.board.rules != rules:  # They came from the file, and its copy must keep them.
-        click.echo(painted(found.board.text_with_rules(), use_colour()))
+        echo_lines([found.board.text_with_rules()])
         return
-    click.echo(painted(str(found.board), use_colour()))
+    echo_lines([str(found.board)])
     if rules != Rules():
-        notice(f"To keep the rules in this file, end it with 'Rules: {rules_text(rules)}'.")
+        notice(
+            f"This form omits the rules; to keep them, add the line 'Rules: {rules_text(rules)}'."
+        )
 
 
 @click.command(
@@ -155,12 +155,12 @@ def solve(
         files.check_outputs(html, proof)
     played = play_moves(source, reading)
     if not (notation or as_json):
-        show_board(title_after(source, played), played.board)
+        show_board(source, played)
     search: dict[str, Any] = {"method": method, "heuristic": heuristic, "beam": beam}
     result = freecell.solve(played.board, proof=proof, **search, **vars(budget))
     if html is not None:
         with files.output_file(html) as file:
-            file.write(freecell.solution_page(result, title=title_after(source, played)))
+            file.write(freecell.solution_page(result, title=source.page_title(played)))
     if as_json:
         print_json(documents.solve(result, source.deal))
     elif notation:
@@ -168,7 +168,7 @@ def solve(
         click.echo(codes, nl=bool(result.moves))
         notice(_summary(result))
     else:
-        click.echo(painted("\n".join([*_move_lines(result), _summary(result)]), use_colour()))
+        echo_lines([*_move_lines(result), _summary(result)])
     for written in html, proof if result.verdict == "impossible" else None:
         if written is not None:
             notice(f"Wrote {source_name(written)}.")
@@ -231,13 +231,13 @@ def hint(source: Source, reading: str | None, method: str, budget: Budget, as_js
 
     played = play_moves(source, reading)
     if not as_json:
-        show_board(title_after(source, played), played.board)
+        show_board(source, played)
     search = functools.partial(freecell.solve, method=method, **vars(budget))
     found = hints.hint(source.board, played.turns, search, functools.partial(search, method="fast"))
     if as_json:
         print_json(documents.hint(found, source.deal))
     else:
-        click.echo(painted("\n".join(_sentences(found, played)), use_colour()))
+        echo_lines(_sentences(found, played))
     raise SystemExit(EXIT_CODES[found.verdict])
 
 

@@ -5,6 +5,7 @@ import importlib
 import os
 import re
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -14,10 +15,10 @@ from pioche.cli.common import ANY_PATH, Command, Count, notice, rule_options, st
 from pioche.engine.errors import Message, PiocheError
 from pioche.engine.freecell.board import Board, deal, last_deal
 from pioche.engine.freecell.notation import BOARD_LIMIT, LAYOUTS, MOVES_LIMIT
-from pioche.engine.freecell.notation.drawing import board_text
+from pioche.engine.freecell.notation.drawing import board_text, painted
 from pioche.engine.freecell.notation.move_writer import READINGS
 from pioche.engine.freecell.replay import Replay, played_so_far
-from pioche.engine.freecell.rules import Rules, chosen_rules, rules_text, stated_rules
+from pioche.engine.freecell.rules import Rules, chosen_rules, describe, rules_text, stated_rules
 from pioche.engine.text import quoted, read_text, source_name
 
 if TYPE_CHECKING:
@@ -33,10 +34,18 @@ class Source(NamedTuple):
     name: str
     deal: int | None = None
     moves: "MoveList | None" = None
+    numbering: str = "microsoft"
 
     @property
     def title(self) -> str:
         return f"{self.name} ({rules_text(self.board.rules)})"
+
+    def page_title(self, played: Replay) -> Message:
+        """The title in any language. Others are plain, since a message takes time to look up."""
+        code = "numbered_pysol_deal" if self.numbering == "pysol" else "numbered_deal"
+        name = Message(code, number=self.deal) if self.deal else self.name
+        code = "board_title_after" if played.turns else "board_title"
+        return Message(code, name=name, rules=describe(self.board.rules), count=len(played.turns))
 
 
 def load_source(text: str, rules: Rules, numbering: str, layout: str | None = None) -> Source:
@@ -50,7 +59,9 @@ def load_source(text: str, rules: Rules, numbering: str, layout: str | None = No
                 Message("no_such_deal", last=last_deal(numbering), number=quoted(text))
             )
         name = f"{'PySolFC deal' if numbering == 'pysol' else 'Deal'} {int(digits)}"
-        return Source(deal(int(digits), rules, numbering=numbering), name, int(digits))
+        return Source(
+            deal(int(digits), rules, numbering=numbering), name, int(digits), None, numbering
+        )
     name = source_name(text)
     if text != "-" and not os.path.lexists(text):
         is_many = re.fullmatch(r"\d+[-,][\d,-]+", text)
@@ -130,12 +141,13 @@ def play_moves(source: Source, reading: str | None) -> Replay:
     return played_so_far(source.board, source.moves, reading, lenient=is_lenient())
 
 
-def title_after(source: Source, played: Replay) -> str:
-    return source.title + f", after {count_moves(len(played.turns))}" * bool(played.turns)
+def show_board(source: Source, played: Replay) -> None:
+    after = f", after {count_moves(len(played.turns))}" if played.turns else ""
+    echo_lines([f"{source.title}{after}\n\n{board_text(played.board)}\n"])
 
 
-def show_board(title: str, board: Board) -> None:
-    click.echo(f"{title}\n\n{board_text(board, colour=use_colour())}\n")
+def echo_lines(lines: Iterable[str]) -> None:
+    click.echo(painted("\n".join(lines), use_colour()))
 
 
 def count_moves(count: int) -> str:

@@ -46,7 +46,7 @@ def verify(source: Source, reading: str | None, as_json: bool) -> None:
         print_json(documents.verify(replay, source.deal))
     else:
         if not replay.wins:
-            show_board(f"{source.title}, after {count_moves(len(replay.turns))}", replay.board)
+            show_board(source, replay)
         click.echo(f"{_outcome(replay)}\n{_reading(replay)}")
     if not replay.wins:
         raise SystemExit(EXIT_LOST)
