@@ -1,5 +1,6 @@
 """The page that plays a game of Djardin, card by card."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,7 +9,8 @@ from pioche.engine.djardin.game import Game
 from pioche.engine.djardin.record import Record
 from pioche.engine.djardin.rules import Place, Placement, Turn, sums
 from pioche.engine.djardin.table import DIRECTIONS, Table, grid_svg, piles_svg, tile_faces
-from pioche.pages.player import PIECES, Frame, player_page, text
+from pioche.engine.errors import Message
+from pioche.pages import PIECES, Frame, player_page, said
 
 
 class _Moment(NamedTuple):
@@ -28,10 +30,10 @@ def game_page(record: Record) -> str:
     """One HTML page that plays the game with every hand in view, and needs no network."""
     games = record.positions()
     first, last = games[0], games[-1]
-    moments = [_Moment("The deal.", first.table, first.hands, len(first.stock))]
+    moments = [_Moment(Message("page_deal"), first.table, first.hands, len(first.stock))]
     for turn, before, after in zip(record.turns, games, games[1:], strict=False):
-        moments += _moments(turn, record.bots[turn.seat], before, after)
-    end = _Moment(record.ending(), last.table, last.hands, len(last.stock), record.winner)
+        moments += _moments(turn, _player(record, turn.seat), before, after)
+    end = _Moment(_ending(record), last.table, last.hands, len(last.stock), record.winner)
     moments.append(end._replace(turn=len(record.turns)))
     frames = [
         Frame(
@@ -42,22 +44,35 @@ def game_page(record: Record) -> str:
         )
         for moment, following in zip(moments, [*moments[1:], moments[-1]], strict=True)
     ]
-    title = f"Djardin: {' against '.join(record.bots)}"
-    summary = f"{len(record.turns)} turn{'s' * (len(record.turns) != 1)}. Places are (row, column)."
+    players = functools.reduce(lambda a, b: Message("page_against", first=a, second=b), record.bots)
+    title = Message("page_djardin", players=players)
+    summary = Message("page_turns", count=len(record.turns))
     table = grid_svg(last.table, tile_faces(record.rules.deck) + PIECES)
     return player_page(title, summary, table, frames)
 
 
-def _moments(turn: Turn, bot: str, before: Game, after: Game) -> Iterator[_Moment]:
-    who = f"{bot} (seat {turn.seat})"
-    ended = _Moment(f"{who} passes", after.table, after.hands, len(after.stock), turn.seat)
+def _player(record: Record, seat: int) -> Message:
+    return Message("page_player", name=record.bots[seat], seat=Message("page_seat", seat=seat))
+
+
+def _ending(record: Record) -> Message:
+    if record.forfeit:
+        seat, reason = record.forfeit
+        return Message("page_forfeits", who=_player(record, seat), reason=reason)
+    if record.winner is not None:
+        return Message("page_wins", who=_player(record, record.winner), count=record.points)
+    return Message("page_unfinished" if record.unfinished else "page_draw")
+
+
+def _moments(turn: Turn, who: Message, before: Game, after: Game) -> Iterator[_Moment]:
+    passing = Message("page_passes", who=who)
+    ended = _Moment(passing, after.table, after.hands, len(after.stock), turn.seat)
     ended = ended._replace(turn=len(after.turns))
     if turn.kind == "play":
         table, hands = before.table, [list(hand) for hand in before.hands]
         for placement in turn.placements:
             card, at = placement
-            caption = f"{who} lays {card} = {table.sum_for(placement)} at {_place(at)}"
-            caption += f", on the {table[at]}" if at in table else ""
+            caption = _laying("page_lays", table, placement, who=who, sum=table.sum_for(placement))
             used = operands(table, placement)
             table = table.lay(placement)
             hands[turn.seat].remove(card)
@@ -68,20 +83,21 @@ def _moments(turn: Turn, bot: str, before: Game, after: Game) -> Iterator[_Momen
     elif turn.kind == "exchange":
         discarded, drew = (", ".join(map(str, cards)) for cards in (turn.discarded, turn.drew))
         yield ended._replace(
-            caption=f"{who} discards {discarded} and draws {drew}",
+            caption=Message("page_exchanges", who=who, discarded=discarded, drew=drew),
             drawn=turn.drew,
             left=turn.discarded,
         )
     elif turn.kind == "replace":
-        card, at = turn.placements[0]
-        caption = f"{who} draws {card} and puts it at {_place(at)}, on the {before.table[at]}"
-        yield ended._replace(caption=caption, laid=[at])
+        caption = _laying("page_replaces", before.table, turn.placements[0], who=who)
+        yield ended._replace(caption=caption, laid=[turn.placements[0].at])
     else:
         yield ended
 
 
-def _place(at: Place) -> str:
-    return f"({at[0]},\N{NO-BREAK SPACE}{at[1]})"
+def _laying(code: str, table: Table, placement: Placement, **values: str) -> Message:
+    card, at = placement
+    words = Message(code, card=card, place=f"({at[0]},\N{NO-BREAK SPACE}{at[1]})", **values)
+    return Message("page_on_pile", move=words, card=table[at]) if at in table else words
 
 
 def operands(table: Table, placement: Placement) -> Sequence[Place]:
@@ -115,9 +131,11 @@ def _hands(moment: _Moment, following: _Moment, bots: Sequence[str]) -> str:
                 f'<svg class="tile{marks}" viewBox="0 0 54 54" role="img" aria-label="{card}">'
                 f'<use href="#pioche-tile{card}"/></svg>'
             )
+        name = said(bot) + said(Message("page_seat", seat=seat))
         seats.append(
             f'<div class="seat{" moving" * moving}">'
-            f'<span class="name">{text(bot)} (seat {seat})</span>{"".join(tiles)}</div>'
+            f'<span class="name">{name}</span>{"".join(tiles)}</div>'
         )
-    turn = f"Turn {moment.turn}. " * (moment.turn > 0)
-    return f'{"".join(seats)}<div class="stock">{turn}Stock: {moment.stock} cards</div>'
+    turn = said(Message("page_turn", number=moment.turn)) * (moment.turn > 0)
+    stock = said(Message("page_stock", count=moment.stock))
+    return f'{"".join(seats)}<div class="stock">{turn} {stock}</div>'

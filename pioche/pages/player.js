@@ -88,8 +88,8 @@ function show(wanted, isUndoing = false) {
   element("panel").classList.toggle("undoing", isUndoing);
   if (isUndoing) markReturning(frames[current]);
   if (Math.abs(index - current) === 1 && !calm.matches) slide(before);
-  const words = moves[isUndoing ? current : index].textContent;
-  element("caption").textContent = isUndoing ? `Undone: ${words}` : words;
+  element("undone").hidden = !isUndoing;
+  element("move").replaceChildren(moves[isUndoing ? current : index].children[0].cloneNode(true));
   markInList(index);
   current = index;
   keepInAddress();
@@ -102,7 +102,7 @@ function show(wanted, isUndoing = false) {
 function pause() {
   clearTimeout(timer);
   timer = 0;
-  element("play").textContent = "Play";
+  element("play").classList.remove("playing");
 }
 
 function advance() {
@@ -114,7 +114,7 @@ function advance() {
 function playOrPause() {
   if (timer) return pause();
   if (current === last) show(0);
-  element("play").textContent = "Pause";
+  element("play").classList.add("playing");
   advance();
 }
 
@@ -127,6 +127,18 @@ function goTo(index, isUndoing) {
   show(index, isUndoing);
 }
 
+/** Each text changes places with its translation. */
+function switchLanguage() {
+  const [from, to] = document.documentElement.lang === "en" ? ["en", "fr"] : ["fr", "en"];
+  document.documentElement.lang = to;
+  for (const root of [document, ...[...frames].map((frame) => frame.content)]) {
+    for (const words of root.querySelectorAll("[data-fr]")) {
+      words.setAttribute(`data-${from}`, words.textContent);
+      words.textContent = words.getAttribute(`data-${to}`);
+    }
+  }
+}
+
 const followAddress = () => goTo(Number.parseInt(location.hash.slice(1), 10) || 0);
 
 /** @type {Record<string, () => void>} */
@@ -136,6 +148,7 @@ const actions = {
   play: playOrPause,
   step: () => goTo(current + 1),
   last: () => goTo(last),
+  language: switchLanguage,
 };
 /** @type {Record<string, string>} */
 const keys = { Home: "first", ArrowLeft: "back", " ": "play", ArrowRight: "step", End: "last" };
@@ -152,4 +165,5 @@ document.addEventListener("keydown", (event) => {
 });
 addEventListener("resize", () => markInList(current));
 addEventListener("hashchange", followAddress);
+if (navigator.languages.find((tag) => /^(en|fr)/.test(tag))?.startsWith("fr")) switchLanguage();
 followAddress();

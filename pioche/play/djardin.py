@@ -31,7 +31,7 @@ from pioche.engine.djardin.rules import (
     whole_number,
 )
 from pioche.engine.djardin.table import Table
-from pioche.engine.errors import IllegalMoveError, PiocheError
+from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.text import printable, quoted
 from pioche.play import LEVELS, MAX_TARGET
 from pioche.solvers.djardin.advice import RatedMove, advise, compare
@@ -63,7 +63,9 @@ class Sitting:
         rules: Rules = STANDARD,
         target: int | None = None,
     ) -> None:
-        self.target = None if target is None else whole_number("the points", target, 1, MAX_TARGET)
+        self.target = target
+        if target is not None:
+            self.target = whole_number(Message("the_points"), target, 1, MAX_TARGET)
         self.seed, self.number = seed, 0  # The games before this one.
         self.game = deal(seed, players=len(players), rules=rules)
         self.laid: list[Placement] = []  # So far in this turn.
@@ -124,19 +126,20 @@ class Sitting:
     def lay(self, placement: Placement) -> None:
         """The last card of the hand ends the turn, and the game."""
         self._check_person()
-        self.game._act(Play([*self.laid, placement]))
+        self.game.step(Play([*self.laid, placement]))
         self.laid.append(placement)
         if not self.hand:
             self.finish()
 
     def undo(self) -> None:
         if not self.laid:
-            raise IllegalMoveError("you have laid no card in this turn")
+            raise IllegalMoveError(Message("nothing_to_take_back"))
         self.laid.pop()
 
-    def finish(self) -> None:
+    def finish(self, rest: Iterable[Placement] = ()) -> None:
+        """End the turn, after laying any `rest` of its chain."""
         self._check_person()
-        self.game, self.laid = self.game.apply(Play(self.laid)), []
+        self.game, self.laid = self.game.apply(Play([*self.laid, *rest])), []
 
     def exchange(self, cards: Iterable[int]) -> None:
         self._draw(Exchange(list(cards)))
@@ -151,7 +154,7 @@ class Sitting:
     def let_bot_move(self, stop: Event | None = None) -> None:
         """One turn. If `stop` is set meanwhile, it raises Stopped and changes nothing."""
         if self.over or not (bot := self._seated[self.game.seat]):
-            raise IllegalMoveError("it is not a bot's turn")
+            raise IllegalMoveError(Message("not_bots_turn"))
         try:
             self.game = bot.take_turn(self.game, stop or Event())
         except (BotFault, IllegalMoveError) as fault:
@@ -159,7 +162,7 @@ class Sitting:
 
     def next_game(self) -> None:
         if self.finished or not self.over:
-            raise IllegalMoveError("the match is over" if self.over else "the game is not over")
+            raise IllegalMoveError(Message("match_is_over" if self.over else "game_not_over"))
         self._earlier_scores, self.number = self.scores, self.number + 1
         for by_seat in (self.names, self.people, self._earlier_scores, self._seated):
             by_seat[:] = by_seat[1:] + by_seat[:1]  # type: ignore[assignment,operator]
@@ -228,7 +231,7 @@ class Sitting:
         try:
             sitting.number = whole_number("the game's number", number, 0, MAX_SEED - 1)
             sitting._earlier_scores = [whole_number("a score", n, 0, MAX_SEED) for n in scores]
-            sitting.game, sitting.forfeit = game._skip_passes(), record.forfeit
+            sitting.game, sitting.forfeit = game.skip_passes(), record.forfeit
             sitting._seed_bots()
             if state.get("replacing"):
                 sitting.replace()
@@ -242,12 +245,12 @@ class Sitting:
     def _draw(self, action: Action) -> None:
         self._check_person()
         if self.laid:
-            raise IllegalMoveError("you have begun to lay cards; undo them first")
+            raise IllegalMoveError(Message("take_back_first"))
         self.game = self.game.apply(action)
 
     def _check_person(self) -> None:
         if self.over or self.bot_to_move:
-            raise IllegalMoveError("the game is over" if self.over else "it is a bot's turn")
+            raise IllegalMoveError(Message("sitting_is_over" if self.over else "bots_turn"))
 
     def _seed_bots(self) -> None:
         """By the turn too, or a bot that is resumed at every turn would repeat its choices."""

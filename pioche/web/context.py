@@ -15,9 +15,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Protocol
 
-from pioche.engine.errors import Message, PiocheError, Setting, catalogue, worded
-from pioche.engine.freecell.rules import Card
-from pioche.web.french import in_french
+from pioche.engine.errors import Message, PiocheError
+from pioche.pages import page_words
 
 if TYPE_CHECKING:
     from threading import Event
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 Json = Mapping[str, Any]
 Id = Annotated[str, r"[\w.-]{1,64}"]  # Of a game as it stood; or a key that a page made up.
 
-_SUIT_SIGNS = "♣♦♥♠"
 _notices: ContextVar[list[str]] = ContextVar("notices")
 
 
@@ -94,10 +92,7 @@ class Context:
         return changed
 
     def words(self, message: str) -> str:
-        """A message as the page shows it: in its language, and naming its own controls."""
-        words = worded(message, self._spelled, self.language)
-        if self.language == "fr" and not isinstance(message, Message):
-            words = in_french(words) or words
+        words = page_words(message, self.language)
         return words[:1].upper() + words[1:]
 
     @contextmanager
@@ -111,27 +106,9 @@ class Context:
             _notices.reset(token)
         taken[:] = map(self.words, taken)
 
-    def _spelled(self, value: object) -> str:
-        if isinstance(value, Card):
-            rank = rank_names(self.language)[value.rank]
-            return f"{rank}{_SUIT_SIGNS[value.suit]}\N{VARIATION SELECTOR-15}"
-        if not isinstance(value, Setting):
-            return str(value)
-        name = self._label(f"setting_{value.name}", value.name)
-        chosen = self._label(f"setting_{value.name}_{value.value}", str(value.value))
-        words = name if value.value is None else f"{name} {chosen}"
-        return worded(Message("control", words=words), language=self.language)
-
-    def _label(self, code: str, otherwise: str) -> str:
-        return worded(Message(code), language=self.language) if code in catalogue() else otherwise
-
 
 def game_named(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:20]
-
-
-def rank_names(language: str) -> tuple[str, ...]:
-    return tuple(worded(Message("rank_names"), language=language).split())
 
 
 def _take_notice(record: logging.LogRecord) -> bool:

@@ -6,12 +6,20 @@ Where people share the screen, a hand is given only to a request that says `reve
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Literal, TypedDict
 
-from pioche import documents
 from pioche.engine.djardin.game import MAX_SEED
+from pioche.engine.djardin.notation import action_document
 from pioche.engine.djardin.positions import describe_view
-from pioche.engine.djardin.rules import MATHABLE, MAX_PLAYERS, Place, Placement, PublicTurn
+from pioche.engine.djardin.rules import (
+    MATHABLE,
+    MAX_PLAYERS,
+    Action,
+    Place,
+    Placement,
+    Play,
+    PublicTurn,
+)
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.text import quoted
@@ -90,8 +98,19 @@ class Game(Summary):
     points: int
 
 
-class Advice(TypedDict):
-    moves: list[Json]  # As in the JSON of `pioche djardin advise`, with each card's `operands`.
+class Opponent(TypedDict):
+    cards: int
+    last_turn: tuple[Literal["play", "exchange", "replace"], int] | None  # And how many cards.
+
+
+class Rated(TypedDict):
+    move: Json  # As in a record; the cards of a play are `Laid`.
+    chance: float
+
+
+class Advised(TypedDict):
+    moves: list[Rated]
+    cut_short: bool  # A win may have been missed.
     piles: list[Pile]  # Before the turn.
     hand: Sequence[int]
 
@@ -103,6 +122,7 @@ class Judged(TypedDict):
     loss: float
     played: Json
     best: Json
+    better_pile: Pile | None  # For the card that a replacement drew.
     piles: list[Pile]  # These four are as they were before the turn.
     hand: Sequence[int]
     cards: list[int]
@@ -160,22 +180,27 @@ def act(
     cards: Cards | None = None,
     card: int = 0,
     at: Place = (0, 0),
+    chain: Annotated[list[Pile], len(MATHABLE)] | None = None,  # To lay before finishing.
+    afresh: bool = False,  # Take back this turn's cards first.
     reveal: bool = False,
 ) -> Game:
-    """The hand that is revealed is that of the person who acted, with any cards just drawn."""
+    """The hand that is revealed is the actor's, while their turn lasts or if they drew to it."""
     with _sitting(save := context.load(id)) as sitting:
-        actor = sitting.game.seat
+        actor, turns = sitting.game.seat, len(sitting.game.turns)
+        if afresh:
+            sitting.laid.clear()
         actions = {
             "lay": lambda: sitting.lay(Placement(card, at)),
             "undo": sitting.undo,
-            "finish": sitting.finish,
+            "finish": lambda: sitting.finish(Placement(**each) for each in chain or ()),
             "exchange": lambda: sitting.exchange(cards or []),
             "replace": sitting.replace,
             "cover": lambda: sitting.cover(at),
         }
         actions[action]()
         save = context.change(save, sitting.saved(), _summary(sitting))
-        return _shown(save, sitting, actor if reveal else None)
+        may_look = action == "exchange" or len(sitting.game.turns) == turns
+        return _shown(save, sitting, actor if reveal and may_look else None)
 
 
 def next_game(context: Context, id: Id) -> Game:
@@ -192,7 +217,7 @@ def let_bot_move(context: Context, id: Id) -> Game:
         return _shown(context.change(save, sitting.saved(), _summary(sitting)), sitting)
 
 
-def give_advice(context: Context, id: Id, reveal: bool = False) -> Advice:
+def give_advice(context: Context, id: Id, reveal: bool = False) -> Advised:
     with _sitting(context.load(id)) as sitting:
         if sum(sitting.people) > 1 and not reveal:
             raise IllegalMoveError(Message("show_cards_first"))
@@ -204,13 +229,15 @@ def advise_on_table(
     context: Context,
     piles: Annotated[list[Pile], len(MATHABLE)],
     hand: Cards,
-    opponents: Annotated[list[int], MAX_PLAYERS],
+    opponents: Annotated[list[Opponent], MAX_PLAYERS],
     drawn: int | None = None,  # After a replacement: the advice is then where to put it.
-) -> Advice:
+) -> Advised:
     if not opponents:
         raise PiocheError(Message("no_other_hands"))
-    view = describe_view(Table({pile["at"]: pile["card"] for pile in piles}), hand, opponents)
-    return _advice(advise(view, drawn=drawn, stop=context.stop), view.table, hand, drawn)
+    table = Table({pile["at"]: pile["card"] for pile in piles})
+    view = describe_view(table, hand, [each["cards"] for each in opponents])
+    moves = advise(view, drawn=drawn, stop=context.stop)
+    return _advice(moves, table, hand, drawn)
 
 
 def review(context: Context, id: Id) -> list[Judged]:
@@ -219,20 +246,19 @@ def review(context: Context, id: Id) -> list[Judged]:
         if not sitting.over:
             raise IllegalMoveError(Message("game_not_over"))
         record, people = sitting.record(), _people(sitting)
-    judged, games = analyse(record, people, stop=context.stop), record.positions()
-    turns = []
-    for each in documents.game_analysis(judged)["turns"]:
-        before, played, best = games[each["turn"] - 1], each["played"], each["best"]
-        if each["better_pile"] and best.get("replace"):
-            best["replace"] = {**played["replace"], "at": each["better_pile"]}
+    games, turns = record.positions(), []
+    for judged in analyse(record, people, stop=context.stop):
+        before, played, better_pile = games[judged.number - 1], judged.action, judged.better_pile
+        drawn, at = judged.turn.placements[0] if judged.turn.kind == "replace" else (0, None)
         turns.append(
             Judged(
-                turn=each["turn"],
-                seat=each["seat"],
-                chance=each["chance"],
-                loss=each["loss"],
-                played=_with_sums(played, before.table),
-                best=_with_sums(best, before.table),
+                turn=judged.number,
+                seat=judged.turn.seat,
+                chance=judged.chance,
+                loss=judged.loss,
+                played=_move(at or played, before.table, drawn),
+                best=_move(judged.best.action, before.table),
+                better_pile=Pile(card=drawn, at=better_pile) if better_pile else None,
                 piles=_piles(before.table),
                 hand=before.view().hand,
                 cards=[len(hand) for hand in before.hands],
@@ -322,11 +348,17 @@ def _turns(table: Table, history: Iterable[PublicTurn]) -> Iterator[Turn]:
         table = Table({**table, **{at: card for card, at in turn.placements}}, size=table.size)
 
 
-def _advice(moves: list[RatedMove], table: Table, hand: Sequence[int], drawn: int | None) -> Advice:
-    rated = documents.advice(moves[:_MOVES_ADVISED], drawn)["moves"]
-    return Advice(moves=[_with_sums(move, table) for move in rated], piles=_piles(table), hand=hand)
+def _advice(
+    moves: list[RatedMove], table: Table, hand: Sequence[int], drawn: int | None
+) -> Advised:
+    rated = [
+        Rated(move=_move(move.action, table, drawn), chance=move.chance)
+        for move in moves[:_MOVES_ADVISED]
+    ]
+    return Advised(moves=rated, cut_short=False, piles=_piles(table), hand=hand)
 
 
-def _with_sums(move: dict[str, Any], table: Table) -> Json:
-    chain = [Placement(each["card"], each["at"]) for each in move.get("play", ())]
-    return move | {"play": list(_chain(table, chain))} if chain else move
+def _move(action: Action | Place, table: Table, drawn: int | None = None) -> Json:
+    if isinstance(action, Play):
+        return {"play": list(_chain(table, action.placements))}
+    return action_document(action, drawn)

@@ -31,7 +31,7 @@ from pioche.engine.djardin.table import tile_faces
 from pioche.engine.errors import LANGUAGES, Message, PiocheError, catalogue
 from pioche.engine.freecell.notation.drawing import card_faces
 from pioche.web import djardin, freecell
-from pioche.web.context import Context, Id, Json, MovedOn, NoSuchGame, Store, rank_names
+from pioche.web.context import Context, Id, Json, MovedOn, NoSuchGame, Store
 
 if TYPE_CHECKING:
     from threading import Event
@@ -117,7 +117,7 @@ def made_files() -> dict[str, str]:
     files = {"theme.css": Path(pages.__file__).with_name("theme.css").read_text(encoding="utf-8")}
     for language in LANGUAGES:
         texts = {code: text[language] for code, text in catalogue().items()}
-        faces = card_faces(rank_names(language)) + tile_faces(MATHABLE)
+        faces = card_faces(pages.rank_names(language)) + tile_faces(MATHABLE)
         files[f"messages-{language}.json"] = json.dumps(texts, ensure_ascii=False)
         files[f"faces-{language}.svg"] = f'<svg xmlns="http://www.w3.org/2000/svg">{faces}</svg>'
     return files

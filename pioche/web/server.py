@@ -23,7 +23,6 @@ from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request
-from numba.core import event
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response, StreamingResponse
@@ -31,6 +30,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pioche.engine.errors import Message, PiocheError, worded
+from pioche.engine.jit.kernel import is_compiling
 from pioche.web.freecell import warm_up
 from pioche.web.routes import ROUTES, answer, made_files
 from pioche.web.saves import Saves
@@ -190,20 +190,4 @@ async def _search(work: Work, slots: threading.Semaphore) -> AsyncIterator[str]:
 
 
 def _waiting() -> str:
-    return json.dumps({"waiting": "compiling" if compiler.depth else "thinking"}) + "\n"
-
-
-class _Compiler(event.Listener):
-    """numba compiles one kernel at a time, and every search waits for it."""
-
-    depth = 0  # Only the thread that holds numba's lock changes it.
-
-    def on_start(self, _: event.Event) -> None:
-        self.depth += 1
-
-    def on_end(self, _: event.Event) -> None:
-        self.depth -= 1
-
-
-compiler = _Compiler()
-event.register("numba:compile", compiler)  # Loading from the cache is no such event.
+    return json.dumps({"waiting": "compiling" if is_compiling() else "thinking"}) + "\n"

@@ -20,12 +20,17 @@ PHONE, DESKTOP = {"width": 360, "height": 700}, {"width": 1280, "height": 800}
 SIDEWAYS = {"width": 667, "height": 375}
 HOSTILE = "</script><b>$title</template>"
 KEYS = "[...document.querySelectorAll('#pieces [data-key]')].map(piece => piece.dataset.key)"
+SEATS_IN_SIGHT = """names => names.map((name) => {
+  const [outer, seat] = [name, name.lastChild].map((each) => each.getBoundingClientRect());
+  return seat.right <= outer.right + 1 && name.lastChild.textContent;
+})"""
 
 
 @contextmanager
-def opened(browser, path, viewport=DESKTOP, motion="reduce"):
+def opened(browser, path, viewport=DESKTOP, motion="reduce", locale="en-GB"):
     """The page, offline. It must log nothing, fetch nothing and fit the width."""
-    page, noise = browser.new_page(viewport=viewport, offline=True, reduced_motion=motion), []
+    page = browser.new_page(viewport=viewport, offline=True, reduced_motion=motion, locale=locale)
+    noise = []
     page.clock.install()
     page.on("console", lambda message: noise.append(message.text))
     page.on("pageerror", noise.append)
@@ -140,6 +145,23 @@ def test_the_list_stays_still_under_the_pointer(browser, solution):
         assert move.bounding_box() != before
 
 
+def test_a_page_speaks_the_browsers_language_and_switches(browser, solution, tmp_path):
+    with opened(browser, solution[0], PHONE, locale="fr-CA") as page:
+        page.click("#step")
+        assert " de la colonne " in page.inner_text("#caption")
+        assert page.inner_text("#summary") == f"Résolu en {len(solution[1])} coups."
+        assert (page.text_content("#pioche-QH text"), page.inner_text("#play")) == ("D", "Lecture")
+        page.click("#language")
+        assert " from column " in page.inner_text("#caption")
+        assert page.text_content("#pioche-QH text") == "Q"
+    record = record_of(finished_game(2), ['"a"', "b"])
+    (tmp_path / "game.html").write_text(game_page(record), encoding="utf-8")
+    with opened(browser, tmp_path / "game.html", PHONE, locale="fr-FR") as page:
+        page.click("#last")
+        assert '"a" contre b' in page.title() and " gagne et marque " in page.inner_text("#caption")
+        assert not re.search("seat|Stock|Turn|lays|draws", page.inner_text("body"))
+
+
 def test_a_file_name_and_a_title_stay_text(browser, tmp_path):
     board = tmp_path / "<" / "script><b>"
     board.parent.mkdir()
@@ -167,6 +189,9 @@ def test_a_game_of_djardin_shows_its_sums_and_its_winner(browser, tmp_path, view
     sums = [at.table.sum_for(turn.placements[0]) for turn, at in positions if turn.kind == "play"]
     with opened(browser, tmp_path / "game.html", viewport) as page:
         assert page.locator(".tile").count() == 8 * players
+        assert page.eval_on_selector_all(".name", SEATS_IN_SIGHT) == [
+            f"(seat {seat})" for seat in range(players)
+        ]
         captions = []
         for _ in range(len(record.turns) + 1):
             page.keyboard.press("ArrowRight")

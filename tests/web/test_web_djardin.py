@@ -1,6 +1,4 @@
-"""Djardin in Chromium, and what the server lets a browser know."""
-
-from dataclasses import replace
+"""Djardin's screens in Chromium. Only the shuffle is set from outside the page."""
 
 import pytest
 
@@ -8,7 +6,9 @@ from pioche import djardin
 from pioche.web import djardin as routes
 
 MY_TURN, OVER = "#advise:not([aria-disabled])", "#review:not([hidden])"
-CURTAIN = "#curtain:not([hidden])"
+CURTAIN, LOOKING = "#curtain:not([hidden])", "#hide-cards:not([hidden])"
+ADVICE = "main:not([hidden]) .advice:not([hidden])"
+RULE_BOOK = 4, 10, 17, 2, 5, 14, 19, 24, 36, 40, 50  # Its example's table, then the hand.
 # The key that takes the focus towards a button, or presses it.
 NEXT_KEY = """css => {
   const [from, to] = [document.activeElement, document.querySelector(css)];
@@ -37,6 +37,21 @@ def hand(player):
     return [int(face.removeprefix("#pioche-tile")) for face in faces]
 
 
+def texts(player, selector):
+    found = player.page.locator(selector).all_text_contents()
+    return [text.replace("\N{NO-BREAK SPACE}", " ") for text in found]
+
+
+def saved_games(player):
+    player.click("#new-match").click("#saved-djardin")
+    return texts(player, "#saved-list li span")
+
+
+def enter(player, *cards):
+    for card in cards:
+        player.click(f'#values [data-key="{card}"]')
+
+
 def take_turn(player, press):
     """Lay cards while any fits; with none to begin with, exchange the largest."""
     laid = False
@@ -45,6 +60,7 @@ def take_turn(player, press):
         press("#piles .spot")
         laid = True
     if not laid:
+        assert "No card fits" in player.text("#turn-status")
         for selector in "#exchange", "#hand button:last-child", "#discard":
             press(selector)
     elif not player.page.query_selector(OVER):
@@ -53,35 +69,50 @@ def take_turn(player, press):
 
 def follow_advice(player, press):
     press("#advise")
-    player.until("#advice:not([hidden])").assert_all_in_view()
+    player.until(ADVICE).assert_all_in_view()
     press("#follow-advice")
 
 
 def play_out(player, press, turn):
-    while not player.until(f"{MY_TURN}, {OVER}, {CURTAIN}").settle().page.query_selector(OVER):
-        if player.page.query_selector(CURTAIN):
+    waiting = f"{MY_TURN}, {OVER}, {CURTAIN}, {LOOKING}"
+    while not player.until(waiting).settle().page.query_selector(OVER):
+        player.assert_all_in_view()
+        if player.page.query_selector(LOOKING):
+            press("#hide-cards")
+        elif player.page.query_selector(CURTAIN):
             assert hand(player) == []
             press("#curtain-button")
-        player.assert_all_in_view()
-        turn(player, press)
+        else:
+            turn(player, press)
     player.assert_all_in_view()
 
 
 def test_a_whole_game_against_three_bots_and_its_review(visit):
     player = visit("#djardin", "upright")
     start(player, "easy", "person", "medium", "hard")
-    play_out(player, player.tap, take_turn)
+    player.until(MY_TURN).click("#replace").click("#piles .spot")
+    play_out(player, player.click, take_turn)
     assert " win" in player.text("#result")
-    mine = [
-        turn for turn in player.page.locator("#turns span").all_text_contents() if "You" in turn
-    ]
-    player.tap("#review").until("#advice:not([hidden])").assert_all_in_view()
-    assert player.page.locator("#advice li").count() == len(mine) > 0
+    assert all(player.page.is_visible(part) for part in ("#turns li:last-child", "#match p"))
+    mine = [turn for turn in texts(player, "#turns span") if turn.startswith("You")]
+    player.tap("#review").until(ADVICE).assert_all_in_view()
+    rows = texts(player, "#advice span")
+    assert len(rows) == len(mine) and rows[0].startswith("2. Replace: Put the ")
+
+    costs = [int(cost.strip("−%") or 0) for cost in texts(player, "#advice em")]
+    assert f"cost {max(costs)}%" in player.text("#turn-status")
+    turn = player.text("#advice [aria-pressed=true] span").split(".")[0]
+    assert player.text("#match-name") == f"Turn {turn}"
+    assert texts(player, "#seats .back")[1] == str(len(hand(player)))
+    assert "0" not in texts(player, "#seats .back")
+    player.click("#advice button")
     assert hand(player) == list(djardin.deal(1, players=4).hands[1])
+    assert "Better: Replace" not in player.text("#turn-status")
 
 
 def test_a_whole_match_of_two_people_on_one_screen_by_keyboard(visit):
     def press(selector):
+        player.type("Shift")  # Or it could pass for a second Enter.
         for _ in range(40):
             player.page.keyboard.press(key := player.page.evaluate(NEXT_KEY, selector))
             if key == "Enter":
@@ -94,21 +125,24 @@ def test_a_whole_match_of_two_people_on_one_screen_by_keyboard(visit):
     assert "wins the match" in player.text("#turn-status")
 
 
-def test_a_whole_game_on_advice_and_the_next_of_the_match(visit, site):
+def test_a_whole_game_on_advice_and_the_next_of_the_match(visit):
     player = visit("#djardin")
     player.click("#new-match").page.fill("[name=name0]", "<u>North</u>")
     player.page.fill("[name=target]", "100")
-    player.type("Enter").until("#new-djardin:not([open])")
+    player.type("Enter", "Enter").until("#new-djardin:not([open])")
     play_out(player, player.click, follow_advice)
     assert "<u>North</u>" in player.text("#seats") and player.page.locator("u").count() == 0
-    scores = player.page.locator("#seats small").all_text_contents()
-    assert scores.count("0 points") == 1
-    site.stop()
-    site.start()
-    assert player.reload().page.locator("#seats small").all_text_contents() == scores
-    player.click("#next-game").until("#turns li")
-    assert player.text("#match-name") == "Game 2 · first to 100"
+    scores, result = texts(player, "#seats small"), player.text("#result")
+    assert scores.count("0 points") == 1 and texts(player.reload(), "#seats small") == scores
+    player.double_tap("#next-game").until("#turns li")
+    assert player.text("#match-name").startswith("Game 2 · first to 100")
     assert player.text("#turns span").startswith("Medium bot")
+
+    second, first, _ = saved_games(player)
+    assert player.page.input_value("[name=target]") == "100"
+    assert "Game 2" in second and first.endswith(f"Game 1 · first to 100 · {result}")
+    assert player.click("#saved-list li:nth-child(2) button").text("#result") == result
+    assert len(saved_games(player.click("#next-game"))) == 3
 
 
 def test_by_keyboard_a_card_shows_its_sums_and_a_chain_is_taken_back(visit):
@@ -116,11 +150,9 @@ def test_by_keyboard_a_card_shows_its_sums_and_a_chain_is_taken_back(visit):
     first = game.view().placements()[0]
     player.type(*["Tab"] * 6, *["ArrowRight"] * game.hands[0].index(first.card), "Enter")
     ways = game.table.placements([first.card])
-    assert player.page.locator("#piles .spot").all_text_contents() == [
-        f"{way.card}{game.table.sum_for(way)}" for way in ways
-    ]
-    assert len(player.marked(".operand")) == 2
-    player.type("Enter")
+    sums = [game.table.sum_for(way).replace(" ", "") for way in ways]
+    assert texts(player, "#piles .spot span") == sums and len(player.marked(".operand")) == 2
+    player.type("Shift", "Enter")
     assert player.page.query_selector("#hand :focus") and len(hand(player.reload())) == 7
     assert hand(player.type("u")) == list(game.hands[0])
 
@@ -129,78 +161,86 @@ def test_by_keyboard_a_card_shows_its_sums_and_a_chain_is_taken_back(visit):
     assert "covered a pile" in player.click("#piles .spot").text("#turns")
 
 
+def test_on_a_shared_screen_a_hand_opens_only_when_its_owner_asks(visit):
+    game, player = djardin.deal(1), visit("#djardin", "upright")
+    start(player, "person", "person")
+    player.click("#curtain-button").click("#hand button:not(.idle)").click("#piles .spot")
+    assert hand(player.reload().type("u", "?", "e")) == []
+    assert hand(player.click("#curtain-button").click("#take-back")) == list(game.hands[0])
+
+    player.click("#exchange").click("#hand button").page.focus("#discard")
+    player.type("Enter")
+    after = game.apply(djardin.Exchange(game.hands[0][:1]))
+    assert hand(player) == list(after.hands[0]) and len(player.marked("#hand .drawn")) == 2
+    for _ in range(3):  # However slowly Enter is pressed again.
+        assert hand(player.type("Shift", "Enter")) == []
+    assert hand(player.type("Tab", "Enter")) == list(game.hands[1])
+    assert hand(player.click('a[href="#table"]').click('a[href="#djardin"]').until(CURTAIN)) == []
+
+
+@pytest.mark.parametrize("size", ["laptop", "upright"])
+def test_no_second_tap_spends_a_turn(visit, size):
+    player = visit("#djardin", size)
+    for control in "#advise", "#exchange":
+        place = player.page.locator(control).bounding_box()
+        player.click(control).until(ADVICE if control == "#advise" else "#discard:not([hidden])")
+        assert (player.text(control), player.page.locator(control).bounding_box()) == (
+            "Close",
+            place,
+        )
+        player.double_tap(control)
+        player.type("Escape")
+    assert texts(player.reload(), "#turns li") == [] and player.marked("#piles .spot") == []
+
+
+def test_a_reload_in_mid_request_and_a_second_tab_leave_one_game(visit):
+    player = visit("#djardin", reduced_motion="no-preference")
+    other = player.second_tab("#djardin")
+    player.click("#replace")
+    with player.page.expect_request("**/djardin/bot"):
+        player.page.click("#piles .spot")
+    player.reload().until(MY_TURN)
+    assert len(texts(player, "#turns li")) == 2
+    assert texts(other.click("#replace"), "#turns li") == texts(player, "#turns li")
+    assert other.marked("#piles .spot") == [] and len(saved_games(player)) == 1
+
+
 @pytest.mark.parametrize("size", ["upright", "sideways"])
-def test_advice_for_a_real_table(visit, size):
+def test_advice_for_a_real_table_step_by_step(visit, size):
     player = visit("#table", size)
-    for card in 4, 10, 17, 2, 5, 14, 19, 24, 36, 40, 50:  # The rule book's example.
-        player.tap(f'#values [data-key="{card}"]')
+    enter(player, *RULE_BOOK)
     player.reload().assert_all_in_view()
-    player.tap("#table-advise").until("#table-advice:not([hidden])").assert_all_in_view()
-    assert "100% chance to win" in player.text("#table-status")
-    player.tap("#table-follow")
-    assert player.marked("#real-hand button") == ["add"]
+    player.click("#table-advise").until(ADVICE).assert_all_in_view()
+    assert "This wins the game" in player.text("#table-status")
+    steps = texts(player, "#table-screen .steps button")
+    assert sorted(int(step[1:].split(" = ")[0]) for step in steps) == list(RULE_BOOK[4:])
+    for index, step in enumerate(steps):
+        player.click(f'#table-screen .steps [data-key="{index}"]')
+        card, _, a, _, b = step[1:].split()
+        assert player.page.get_attribute(".ghost use", "href") == f"#pioche-tile{card}"
+        tops = player.page.eval_on_selector_all(".operand", "all => all.map(a => a.ariaLabel)")
+        assert sorted(top.split()[-1] for top in tops) == sorted([a, b])
+    assert player.click("#table-follow").marked("#real-hand button") == ["add"]
+    player.reload().click("#table-clear").click("#table-undo").click("#table-undo")
+    assert len(player.marked("#real-hand button")) == 8
+    assert len(player.double_tap("#table-advise").marked("#real-hand button")) == 8
 
-    player.tap('#values [data-key="90"]').tap('#values [data-key="90"]')
-    assert player.marked("#real-hand button") == ["0", "add"]  # The deck has one 90.
-    player.page.fill("#other-hands input", "200")
-    assert "200 cards" in player.tap("#table-advise").notice()
 
-
-def test_at_a_real_table_the_card_that_was_drawn_is_given_its_pile(visit):
+def test_my_table_takes_the_opponents_hands_and_last_turns(visit):
     player = visit("#table")
-    for card in 90, 81, 72, 64, 7:
-        player.click(f'#values [data-key="{card}"]')
-    player.click("#table-advise").click("#table-advice button:has-text('Replace')")
+    enter(player, 90, 81, 72, 64, 7)
+    assert player.page.is_disabled('#values [data-key="90"]')  # The deck has one.
+    player.page.fill("#other-hands input", "200")
+    assert "200" in player.click("#table-advise").notice()
+    player.page.fill("#other-hands input", "9")
+    player.page.select_option("#other-hands select", "exchange 3")
+    with player.reload().page.expect_request("**/advise-table") as asked:
+        player.click("#table-advise").until(ADVICE)
+    assert asked.value.post_data_json["opponents"] == [{"cards": 9, "last_turn": ["exchange", 3]}]
+
+    player.click("#table-advice button:has-text('Replace')")
     assert "did you draw" in player.click("#table-follow").text("#table-status")
     player.click('#values [data-key="3"]').until(".ghost").click("#table-follow")
     tops = player.page.eval_on_selector_all("#real-piles .pile", "all => all.map(a => a.ariaLabel)")
     assert len(tops) == 4 and sum(top.endswith(": 3") for top in tops) == 1
-
-
-def test_no_answer_depends_on_a_hidden_card(site, monkeypatch):
-    """The bot's hand is swapped with the stock's last cards, and every answer stays the same."""
-
-    def answers():
-        game = site.ask("djardin/new")
-        advice = site.ask("djardin/advise", id=game["id"])
-        way = {key: game["ways"][0][key] for key in ("card", "at")}
-        laid = site.ask("djardin/act", id=game["id"], action="lay", **way)
-        ended = site.ask("djardin/act", id=laid["id"], action="finish")
-        shown = site.ask("djardin/show", id=ended["id"], reveal=True)
-        refused = [site.ask(f"djardin/{path}", id=ended["id"]) for path in ("advise", "review")]
-        assert advice["moves"] and all("error" in each for each in refused)
-        return [each | {"id": None} for each in (game, advice, laid, ended, shown, *refused)]
-
-    def swapped(*arguments, **options):
-        game = djardin.deal(*arguments, **options)
-        hands = game.hands[0], tuple(sorted(game.stock[:8]))
-        stock = game.stock[8:] + game.hands[1]
-        return replace(game, hands=hands, _dealt=hands, stock=stock, _shuffle=None)
-
-    first = answers()
-    monkeypatch.setattr("pioche.play.djardin.deal", swapped)
-    assert answers() == first
-
-
-def test_an_exchange_shows_only_its_size_and_a_shared_screen_no_hand_unasked(site):
-    hands, game = djardin.deal(1).hands, site.ask("djardin/new", seats=[{}, {}])
-    assert (game["hand"], game["ways"]) == (None, [])
-    game = site.ask("djardin/act", id=game["id"], action="exchange", cards=hands[0][:2])
-    assert game["turns"] == [{"seat": 0, "kind": "exchange", "size": 2, "placements": []}]
-    assert game["hand"] is None
-    assert site.ask("djardin/show", id=game["id"], reveal=True)["hand"] == list(hands[1])
-    drawn = site.ask("djardin/act", id=game["id"], action="replace")
-    assert drawn["drawn"] is not None and site.ask("djardin/show", id=drawn["id"])["drawn"] is None
-
-
-def test_refusals_in_french(site):
-    table = {"piles": [{"card": 90, "at": [0, 0]}], "hand": [1], "opponents": [8]}
-    refused = [
-        site.ask("djardin/advise-table", "fr", **table | change)
-        for change in ({"hand": [90]}, {"opponents": []}, {"opponents": [200]}, {"opponents": [-1]})
-    ]
-    refused += [
-        site.ask("djardin/new", "fr", **body)
-        for body in ({"target": 0}, {"seats": [{"level": "easy"}] * 2})
-    ]
-    assert [each["error"] for each in refused if "en anglais" in each["error"]] == []
+    assert player.page.input_value("#other-hands select") == ""

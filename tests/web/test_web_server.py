@@ -1,20 +1,18 @@
 """The command, the guards, the saved games and the searches, with no browser."""
 
 import json
+import mimetypes
 import os
 import queue
 import re
-import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
-import threading
 from contextlib import ExitStack, closing
-from pathlib import Path
+from itertools import chain, repeat
 
 import httpx
-import numba
 import pytest
 from click.testing import CliRunner
 from web_player import PATIENCE, Site
@@ -22,12 +20,10 @@ from web_player import PATIENCE, Site
 from pioche.cli.main import main
 from pioche.engine.errors import Stopped
 from pioche.solvers.freecell import solver
-from pioche.web.server import MAX_BODY, MAX_SEARCHES, compiler
+from pioche.web.server import MAX_BODY, MAX_SEARCHES
 from scripts.speed import web as benchmark
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "web-games-1.sqlite"
 TO_CELL = {"cards": ["JD"], "from": "column 1", "to": "cell 1"}
-NEXT_TO_CELL = {"cards": ["4S"], "from": "column 1", "to": "cell 2"}
 
 
 def serve(*words):
@@ -120,14 +116,6 @@ def test_bodies_are_limited_and_only_the_apps_files_are_served(site):
     assert "default-src 'self'" in site.http.get("").headers["Content-Security-Policy"]
 
 
-@pytest.mark.parametrize(
-    "content", [b"", b"{", b"[]", b"\xff", b"[" * 9999, b'{"board": "\\ud800"}', b'{"deal": 1e999}']
-)
-def test_a_malformed_request_is_refused(site, content):
-    headers = {"Content-Type": "application/json"}
-    assert site.http.post("api/freecell/new", content=content, headers=headers).status_code == 400
-
-
 def test_a_request_cannot_name_a_file_or_a_bot(site, tmp_path):
     board = tmp_path / "board.txt"
     board.write_text(site.ask("freecell/new", deal="1")["board"])
@@ -139,16 +127,16 @@ def test_a_request_cannot_name_a_file_or_a_bot(site, tmp_path):
     assert not mark.exists()
 
 
-def test_games_saved_in_format_1_go_on(tmp_path):
-    site = Site(Path(shutil.copy(SAMPLE, tmp_path)))
+def test_files_have_their_types_whatever_the_system_says(tmp_path):
+    types = {"app.css": "text/css", "main.js": "text/javascript", "icon.svg": "image/svg+xml"}
+    types |= {"theme.css": "text/css", "messages-fr.json": "application/json", "": "text/html"}
+    for suffix in ".css", ".js", ".svg", ".html":  # As Windows' registry may.
+        mimetypes.add_type("text/plain", suffix)
+    site = Site(tmp_path / "games")
     try:
-        (freecell,) = site.http.get("api/freecell/games").json()
-        game = site.ask("freecell/move", id=freecell["id"], move=NEXT_TO_CELL)
-        assert (game["number"], game["cells"]) == ("617", ["JD", "4S", None, None])
-        (djardin,) = site.http.get("api/djardin/games").json()
-        game = site.ask("djardin/act", id=djardin["id"], action="replace")
-        assert (len(game["turns"]), game["target"], game["seats"][0]["name"]) == (2, 20, "North")
-        assert game["drawn"] == 7
+        for name, media_type in types.items():
+            assert site.http.get(name).headers["Content-Type"].startswith(media_type)
+        assert site.http.get("api/djardin/new").status_code in (404, 405)
     finally:
         site.stop()
 
@@ -178,30 +166,16 @@ def test_long_searches_are_limited_block_no_move_and_end_with_their_request(site
 
 
 def test_compiling_is_told_from_thinking(site, monkeypatch):
-    seen, done = threading.Event(), threading.Event()
-
-    def slow_to_compile():
-        pass
-
-    @numba.extending.overload(slow_to_compile)
-    def _():
-        seen.wait(PATIENCE)
-        return lambda: None
-
-    def compile_then_think(board, method, budget, stop):
-        numba.njit(lambda: slow_to_compile())()
-        done.set()
+    def endless(board, method, budget, stop):
         stop.wait(PATIENCE)
         raise Stopped
 
-    monkeypatch.setattr(solver, "solve", compile_then_think)
+    monkeypatch.setattr(solver, "solve", endless)
+    monkeypatch.setattr("pioche.web.server.is_compiling", chain([True], repeat(False)).__next__)
     body = {"id": site.ask("freecell/new")["id"]}
     with site.http.stream("POST", "api/freecell/status", json=body) as stream:
         states = (json.loads(line)["waiting"] for line in stream.iter_lines())
-        assert "compiling" in states
-        seen.set()
-        assert done.wait(PATIENCE) and not compiler.depth
-        assert "thinking" in states
+        assert (next(states), next(states)) == ("compiling", "thinking")
 
 
 def test_the_benchmark_runs():

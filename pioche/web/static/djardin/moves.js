@@ -1,27 +1,37 @@
-// Djardin's cards and moves as the server gives them, and in words.
+// Djardin's games and moves as web/djardin.py gives them, and in words.
 
-import { picture } from "../dom.js";
-import { t } from "../words.js";
+import { percent, t } from "../words.js";
+
+const NOTICEABLE = 0.005; // A smaller loss would be shown as 0%.
 
 /**
  * @typedef {[number, number]} Place A row and a column.
  * @typedef {{card: number, at: Place, sum?: string, operands?: Place[]}} Placement
  * @typedef {{play?: Placement[], exchange?: number[], replace?: true | Placement}} Move
  * @typedef {{seat: number, kind: string, size: number, placements: Placement[]}} Turn
- * @typedef {{name: string | null, level: string | null, order: number}} Player A person has no
- *     level. Seats turn from game to game, and `order` is the seat in the first.
+ * @typedef {{piles: Placement[], hand: number[]}} Position
+ *
+ * @typedef {object} Seat
+ * @property {string | null} name
+ * @property {string | null} level A person has none.
+ * @property {number} order Seats turn from game to game: this was its seat in the first.
+ * @property {number} cards
+ * @property {number} score
  *
  * @typedef {object} Summary
- * @property {(Player & {cards: number, score: number})[]} seats
+ * @property {string} id
+ * @property {Seat[]} seats
  * @property {number | null} target The points that win the match.
  * @property {number} number Of this game in the match.
  * @property {number} turn
+ * @property {boolean} over
+ * @property {number | null} winner
  * @property {boolean} finished Whether the whole match is over.
  *
  * @typedef {object} Sight What the person at the screen may see.
- * @property {string} id Of the save.
  * @property {number} seat Whose turn it is.
  * @property {number[] | null} hand Null while the screen passes from one person to the next.
+ * @property {number | null} holder Whose hand that is.
  * @property {Placement[]} piles
  * @property {Placement[]} laid So far in this turn.
  * @property {Placement[]} ways What may be laid next.
@@ -29,75 +39,179 @@ import { t } from "../words.js";
  * @property {boolean} can_draw
  * @property {number} stock
  * @property {Turn[]} turns
- * @property {boolean} over
- * @property {number | null} winner
  * @property {number} points
  * @typedef {Summary & Sight} Game
- * @typedef {Record<`djardin/${string}`, any>} Replies By route.
+ *
+ * @typedef {Position & {moves: {move: Move, chance: number}[], cut_short: boolean}} Advice
+ * @typedef {{turn: number, seat: number, cards: number[], stock: number}} Counts
+ * @typedef {{played: Move, best: Move, better_pile: Placement | null}} Choice
+ * @typedef {Position & Counts & Choice & {chance: number, loss: number}} Judged
+ * @typedef {{seats: number, longest_name: number, highest_target: number}} Limits
+ * @typedef {Limits & {levels: string[], deck: number[]}} Options
+ *
+ * @typedef {Record<`djardin/${"new" | "show" | "act" | "next" | "bot"}`, Game>
+ *   & Record<`djardin/${"games" | "delete"}`, (Summary & {time: number})[]>
+ *   & Record<`djardin/${"advise" | "advise-table"}`, Advice>
+ *   & {"djardin/options": Options, "djardin/review": Judged[]}} Replies By route.
+ *
+ * @typedef {object} Entry A line of the advice or of the review.
+ * @property {Position} position
+ * @property {Move} move To show there.
+ * @property {number} chance
+ * @property {string} words
+ * @property {[string, string]} status A headline and a detail.
+ * @property {number} loss
+ * @property {Counts} [counts] If they are not the present ones.
+ * @property {Placement} [mistake] A drawn card on the wrong pile.
  */
-
-/** @param {number} card */
-export const tile = (card) => picture(`pioche-tile${card}`, "-0.5 -0.5 55 55");
-
-/** @param {Player[]} seats */
-export const inOrder = (seats) => seats.toSorted((a, b) => a.order - b.order);
-
-/** @param {string} level */
-export const levelName = (level) => t(`dj_level_${level}`);
 
 /**
- * @param {Player[]} seats
- * @param {number} seat
+ * @param {{at: Place}} thing
+ * @param {Place | null} place
  */
-export function nameOf(seats, seat) {
-  const { name, level } = seats[seat];
-  const alike = inOrder(seats).filter((other) => other.level === level);
-  const number = alike.length > 1 ? ` ${alike.indexOf(seats[seat]) + 1}` : "";
-  return (
-    name ||
-    (level ? t("dj_bot", { level: levelName(level) }) : number ? t("dj_player") : t("dj_you")) +
-      number
-  );
+export const isAt = ({ at }, place) => `${at}` === `${place}`;
+
+/**
+ * @param {Placement[]} piles
+ * @param {Placement[]} placements
+ */
+export const afterLaying = (piles, placements) => [
+  ...new Map([...piles, ...placements].map(({ card, at }) => [`${at}`, { card, at }])).values(),
+];
+
+/**
+ * The places of some cards in a hand.
+ * @param {number[]} hand
+ * @param {number[]} cards
+ */
+export function indicesIn(hand, cards) {
+  /** @type {number[]} */
+  const indices = [];
+  for (const card of cards) {
+    indices.push(hand.findIndex((held, index) => held === card && !indices.includes(index)));
+  }
+  return indices;
 }
 
-/** @param {Placement} placement */
-const withSum = ({ card, sum }) => (sum ? `${card} = ${sum}`.replaceAll(" ", "\u00a0") : `${card}`);
+/**
+ * @param {number[]} hand
+ * @param {number[]} cards
+ */
+export function without(hand, cards) {
+  const gone = indicesIn(hand, cards);
+  return hand.filter((_, index) => !gone.includes(index));
+}
 
 /** @param {Move} move */
 export const placementsOf = ({ play, replace }) =>
   play ?? (typeof replace === "object" ? [replace] : []);
 
 /** @param {Move} move */
-export function moveWords({ play, exchange, replace }) {
-  if (play) return t("dj_lay", { cards: play.map(({ card }) => card).join(", ") });
-  if (exchange) return t("dj_exchange_named", { cards: exchange.join(", ") });
-  return typeof replace === "object" ? t("dj_cover_here", { card: replace.card }) : t("dj_replace");
-}
+export const cardsOf = ({ play = [], exchange }) => exchange ?? play.map(({ card }) => card);
+
+/** @param {Seat[]} seats */
+export const inOrder = (seats) => seats.toSorted((a, b) => a.order - b.order);
+
+/** @param {Seat[]} seats */
+export const isShared = (seats) => seats.filter(({ level }) => !level).length > 1;
+
+/** @type {(name: string | number, words: string | number) => string} */
+export const labelled = (name, words) => t("app_labelled", { name, words });
+
+/** @param {Place} place */
+export const placeWords = ([row, column]) => t("dj_place", { row, column });
+
+/** @param {string} level */
+export const botName = (level) => t("dj_bot", { level: t(`dj_level_${level}`) });
 
 /**
- * A move in full, for those who do not see it on the table.
- * @param {Move} move
+ * @param {Seat[]} seats
+ * @param {number} seat
  */
-export function spokenMove(move) {
-  const where = placementsOf(move).map((each) =>
-    t("app_labelled", {
-      name: t("dj_place", { row: each.at[0], column: each.at[1] }),
-      words: withSum(each),
-    }),
-  );
-  return [moveWords(move), ...where].join(". ");
+export function nameOf(seats, seat) {
+  const { name, level } = seats[seat];
+  const alike = inOrder(seats).filter((other) => other.level === level);
+  const number = alike.length > 1 ? ` ${alike.indexOf(seats[seat]) + 1}` : "";
+  return name || (level ? botName(level) : t(number ? "dj_player" : "dj_you")) + number;
+}
+
+/** @type {(seats: Seat[], seat: number) => boolean} */
+const isYou = (seats, seat) => !seats[seat].level && !seats[seat].name && !isShared(seats);
+
+/** @param {Placement} placement */
+export const withSum = ({ card, sum }) =>
+  sum ? `${card} = ${sum}`.replaceAll(" ", "\u00a0") : `${card}`;
+
+/**
+ * @param {Move} move
+ * @param {Position} position
+ */
+export function moveWords(move, { piles }) {
+  const cards = cardsOf(move).join(", ");
+  if (cards) return t(move.play ? "dj_lay" : "dj_exchange_named", { cards });
+  const [covering] = placementsOf(move);
+  const under = covering && piles.find((pile) => isAt(pile, covering.at));
+  return under ? t("dj_put_on", { card: covering.card, under: under.card }) : t("dj_replace");
 }
 
 /**
- * @param {Player[]} seats
+ * @param {Seat[]} seats
  * @param {Turn} turn
  */
 export function turnWords(seats, { seat, kind, size, placements }) {
-  const [who, cards] = [nameOf(seats, seat), placements.map(withSum).join(", ")];
-  if (kind === "play") return t(who === t("dj_you") ? "dj_laid_you" : "dj_laid", { who, cards });
-  if (kind === "exchange")
-    return t(who === t("dj_you") ? "dj_exchanged_you" : "dj_exchanged", { who, count: size });
-  return kind === "replace"
-    ? t(who === t("dj_you") ? "dj_replaced_you" : "dj_replaced", { who, card: cards })
-    : t(who === t("dj_you") ? "dj_passed_you" : "dj_passed", { who });
+  const values = { who: nameOf(seats, seat), cards: placements.map(withSum).join(", ") };
+  const code = isYou(seats, seat) ? `dj_you_did_${kind}` : `dj_they_did_${kind}`;
+  return t(code, { ...values, count: size });
 }
+
+/** @param {Summary} summary Of a game that is over. */
+export function resultWords({ seats, winner, target, finished }) {
+  if (winner === null) return t("dj_drawn_game");
+  const won = target && finished ? "match" : "game";
+  const code = isYou(seats, winner) ? `dj_you_win_${won}` : `dj_they_win_${won}`;
+  return t(code, { who: nameOf(seats, winner) });
+}
+
+/**
+ * @param {Advice} advice
+ * @returns {Entry[]}
+ */
+export const adviceEntries = (advice) =>
+  advice.moves.map(({ move, chance }) => {
+    const words = moveWords(move, advice);
+    const wins = move.play?.length === advice.hand.length;
+    const headline = wins ? t("dj_this_wins") : t("dj_chance", { percent: percent(chance) });
+    const detail = advice.cut_short ? t("dj_win_may_be_missed") : words;
+    return { position: advice, move, chance, words, status: [headline, detail], loss: 0 };
+  });
+
+/**
+ * @param {Seat[]} seats
+ * @param {Judged[]} turns
+ * @returns {Entry[]}
+ */
+export const reviewEntries = (seats, turns) =>
+  turns.map((judged) => {
+    const { turn, seat, chance, played, best, better_pile } = judged;
+    const loss = judged.loss < NOTICEABLE ? 0 : judged.loss;
+    const did = moveWords(played, judged);
+    const words = played.replace ? labelled(t("dj_replace"), did) : did;
+    const onBetterPile = better_pile && { replace: better_pile };
+    const better = (best.replace && onBetterPile) || best;
+    const detail = [t("dj_better", { move: moveWords(better, judged) })];
+    if (onBetterPile && better === best) {
+      detail.push(t("dj_better_pile", { move: moveWords(onBetterPile, judged) }));
+    }
+    return {
+      position: judged,
+      counts: judged,
+      move: loss ? better : played,
+      mistake: loss && better_pile ? placementsOf(played)[0] : undefined,
+      chance,
+      loss,
+      words: `${turn}. ${isShared(seats) ? labelled(nameOf(seats, seat), words) : words}`,
+      status: loss
+        ? [t("dj_turn_cost", { turn, percent: percent(loss) }), detail.join(" ")]
+        : [t("dj_well_played", { turn }), words],
+    };
+  });

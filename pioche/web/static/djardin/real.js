@@ -1,5 +1,6 @@
 // "My table": the player copies a real table and hand, and gets advice with odds.
 
+import { call } from "../api.js";
 import {
   arrowKeys,
   button,
@@ -7,23 +8,45 @@ import {
   enable,
   make,
   recall,
-  refill,
   remember,
   reveal,
   set,
   upTo,
   wire,
 } from "../dom.js";
-import { report, showStatus } from "../shell.js";
+import { notify, Store, showStatus } from "../shell.js";
 import { t } from "../words.js";
-import { Advice } from "./advice.js";
-import { tile } from "./moves.js";
-import { around, isAt, Piles } from "./piles.js";
-import { djardinOptions } from "./setup.js";
+import {
+  adviceEntries,
+  afterLaying,
+  cardsOf,
+  indicesIn,
+  isAt,
+  labelled,
+  placementsOf,
+  without,
+} from "./moves.js";
+import { around, drawToggle, TableView, tile, waitingStatus } from "./table.js";
+
+const UNDOS = 100;
+const MOST_CARDS = 15; // In an opponent's last turn.
 
 /**
  * @typedef {import("./moves.js").Place} Place
- * @typedef {{piles: import("./moves.js").Placement[], hand: number[], opponents: string[]}} Table
+ *
+ * @typedef {object} Entered
+ * @property {import("./moves.js").Placement[]} piles
+ * @property {number[]} hand
+ * @property {string[]} opponents The sizes of their hands, as typed.
+ * @property {string[]} lastTurns Of each: such as "exchange 3", or "" if it is not known.
+ *
+ * @typedef {object} Editing
+ * @property {Entered} table
+ * @property {Entered[]} past What Undo goes back through.
+ * @property {Place | null} place Where the next card goes; null for the hand.
+ * @property {boolean} isDrawing After a replacement, the next card picked is the one drawn.
+ * @property {number[]} deck
+ * @typedef {Editing & import("./table.js").Studying} State
  */
 
 /** @type {Place[]} */
@@ -33,183 +56,227 @@ const SQUARE = [
   [1, 0],
   [1, 1],
 ];
+/** @type {Entered} */
+const EMPTY = { piles: [], hand: [], opponents: ["8"], lastTurns: [] };
 
-/** @returns {Table} */
-const emptyTable = () => ({ piles: [], hand: [], opponents: ["8"] });
-const firstGap = () => SQUARE.find((at) => !table.piles.some((pile) => isAt(pile, at))) ?? null;
+/** @param {Entered} table */
+const firstGap = ({ piles }) => SQUARE.find((at) => !piles.some((pile) => isAt(pile, at))) ?? null;
 
-let table = recall("table", emptyTable());
-/** @type {Place | null} Where the next card goes; null for the hand. */
-let place = firstGap();
-let isDrawing = false; // After a replacement, the next card picked is the one that was drawn.
-/** @type {number[]} */
-let deck = [];
-const piles = new Piles(byId("real-piles"));
-const advice = new Advice(byId("table-advice"), "table-status", draw);
+export default () => new Screen();
 
-export async function enter() {
-  const options = await djardinOptions();
-  deck = options.deck;
-  document.title = `${t("dj_table_title")} · Pioche`;
-  const picks = [...new Set(deck)].map((card) =>
-    button(() => (isDrawing ? askForAdvice(card) : put(card)), { "data-key": card }, String(card)),
-  );
-  byId("values").replaceChildren(...picks);
-  for (const field of byId("other-hands").querySelectorAll("input")) field.remove();
-  byId("other-hands").append(...upTo(options.seats - 1).map(opponentField));
-  changed();
-}
+class Screen {
+  #view = new TableView("table-screen", (changes) => this.#store.update(changes));
+  /** @type {Store<State>} */
+  #store;
 
-export function leave() {
-  advice.close();
-}
+  constructor() {
+    const table = { ...EMPTY, ...recall("table", EMPTY) };
+    const editing = { table, past: recall("table-past", []), place: firstGap(table) };
+    /** @type {State} */
+    const state = { ...editing, isDrawing: false, deck: [], ...this.#view.closed() };
+    this.#store = new Store(state, (now) => this.#draw(now));
+    arrowKeys(byId("values"));
+    wire({
+      "table-advise": () => (this.#isAdvising() ? this.#set({}) : this.#advise()),
+      "table-follow": () => this.#follow(),
+      "table-undo": () => this.#undo(),
+      "table-clear": () => this.#edit({ piles: [], hand: [], lastTurns: [] }, SQUARE[0]),
+      "table-remove": () => {
+        const { table, place } = this.#store.state;
+        this.#edit({ piles: table.piles.filter((pile) => !isAt(pile, place)) }, place);
+      },
+    });
+  }
 
-/** @param {number} index */
-function opponentField(index) {
-  const field = make("input", { type: "number", min: 1, placeholder: "–" });
-  set(field, {
-    value: table.opponents[index],
-    "aria-label": t("dj_opponent", { number: index + 1 }),
-  });
-  field.addEventListener("input", () => {
-    table.opponents[index] = field.value;
-    changed();
-  });
-  return field;
-}
+  async enter() {
+    const { deck, seats } = await call("djardin/options");
+    document.title = `${t("dj_table_title")} · Pioche`;
+    const picks = [...new Set(deck)].map((card) =>
+      button(() => this.#pick(card), { "data-key": card }, String(card)),
+    );
+    byId("values").replaceChildren(...picks);
+    byId("other-hands").replaceChildren(...upTo(seats - 1).map((seat) => this.#newOpponent(seat)));
+    this.#set({ deck });
+  }
 
-function changed() {
-  isDrawing = false;
-  advice.close();
-  remember("table", table);
-  draw();
-}
+  leave() {
+    this.#set({});
+  }
 
-/** @param {Place | null} at */
-function choosePlace(at) {
-  place = at;
-  changed();
-}
+  /** @param {KeyboardEvent} event */
+  press({ key, ctrlKey, metaKey }) {
+    const isUndo = key.toLowerCase() === (ctrlKey || metaKey ? "z" : "u");
+    if (isUndo) this.#undo();
+    if (key === "Escape") this.#set({});
+    return isUndo || key === "Escape";
+  }
 
-/** @param {Place | null} at */
-function clearPlace(at) {
-  table.piles = table.piles.filter((pile) => !isAt(pile, at));
-}
+  /**
+   * Any change closes the advice.
+   * @param {Partial<State>} changes
+   */
+  #set(changes) {
+    notify("");
+    this.#store.update({ isDrawing: false, ...this.#view.closed(), ...changes });
+    remember("table", this.#store.state.table);
+    remember("table-past", this.#store.state.past);
+  }
 
-/** @param {number} card */
-function put(card) {
-  const wasOpening = firstGap() !== null;
-  clearPlace(place);
-  if (place) table.piles.push({ card, at: place });
-  else table.hand = [...table.hand, card].sort((a, b) => a - b);
-  choosePlace(wasOpening && place ? firstGap() : place);
-}
+  /**
+   * @param {Partial<Entered>} changes
+   * @param {Place | null} place
+   */
+  #edit(changes, place) {
+    const { table, past } = this.#store.state;
+    this.#set({ table: { ...table, ...changes }, past: [...past, table].slice(-UNDOS), place });
+  }
 
-function draw() {
-  const spots = around(table.piles).map((at) => ({
-    at,
-    isChosen: !isDrawing && isAt({ at }, place),
-    choose: () => choosePlace(at),
-  }));
-  piles.show(table.piles, advice.chosen ? { ghosts: advice.ghosts } : { spots });
-  const advised = advice.indicesIn(table.hand);
-  const cards = table.hand.map((card, index) => {
-    const remove = () => {
-      table.hand.splice(index, 1);
-      choosePlace(null);
+  #undo() {
+    const { past } = this.#store.state;
+    const table = past.at(-1);
+    if (table) this.#set({ table, past: past.slice(0, -1), place: firstGap(table) });
+  }
+
+  /** @param {number} card */
+  #pick(card) {
+    const { table, place, isDrawing } = this.#store.state;
+    if (isDrawing) return void this.#advise(card);
+    if (!place) return this.#edit({ hand: [...table.hand, card].sort((a, b) => a - b) }, null);
+    const piles = afterLaying(table.piles, [{ card, at: place }]);
+    this.#edit({ piles }, firstGap(table) ? firstGap({ ...table, piles }) : place);
+  }
+
+  #isAdvising() {
+    const { study, waiting, isDrawing } = this.#store.state;
+    return study ?? waiting ?? isDrawing;
+  }
+
+  /** @param {number | null} drawn */
+  #advise(drawn = null) {
+    const { piles, hand, opponents: sizes, lastTurns } = this.#store.state.table;
+    const opponents = sizes.flatMap((size, seat) => {
+      const [kind, cards] = lastTurns[seat]?.split(" ") ?? [];
+      return size ? { cards: Number(size), last_turn: kind ? [kind, Number(cards)] : null } : [];
+    });
+    notify("");
+    this.#view.study("djardin/advise-table", { piles, hand, opponents, drawn }, adviceEntries);
+  }
+
+  /** Make the advised move on the copy. The cards that it draws are for the player to enter. */
+  #follow() {
+    const { table, study } = this.#store.state;
+    const move = study?.entry.move ?? {};
+    if (move.replace === true) return this.#set({ isDrawing: true });
+    const piles = afterLaying(table.piles, placementsOf(move));
+    this.#edit({ piles, hand: without(table.hand, cardsOf(move)), lastTurns: [] }, null);
+  }
+
+  /** @param {number} seat */
+  #newOpponent(seat) {
+    const name = t("dj_opponent", { number: seat + 1 });
+    const size = make("input", { type: "number", min: 1, placeholder: "–" });
+    /** @type {(kind: string, count: number) => HTMLElement} */
+    const option = (kind, count) =>
+      make("option", { value: `${kind} ${count}` }, t(`dj_last_${kind}`, { count }));
+    const turn = make(
+      "select",
+      { "aria-label": labelled(name, t("dj_last_turn")) },
+      make("option", { value: "" }, t("dj_last_turn")),
+      option("replace", 1),
+      ...["exchange", "play"].flatMap((kind) => upTo(MOST_CARDS).map((n) => option(kind, n + 1))),
+    );
+    for (const [key, field] of Object.entries({ opponents: size, lastTurns: turn })) {
+      field.addEventListener("input", () => {
+        const { table, place } = this.#store.state;
+        const before = key === "opponents" ? table.opponents : table.lastTurns;
+        const length = Math.max(before.length, seat + 1);
+        const values = upTo(length).map((each) => (each === seat ? field.value : before[each]));
+        this.#edit({ [key]: values.map((value) => value ?? "") }, place);
+      });
+    }
+    const cards = set(size, { "aria-label": labelled(name, t("dj_cards_in_hand")) });
+    return make("div", {}, make("small", {}, name), cards, turn);
+  }
+
+  /** @param {State} state */
+  #draw(state) {
+    const { table, past, place, isDrawing, deck, study } = state;
+    const spots = around(table.piles).map((at) => ({
+      at,
+      isChosen: !isDrawing && isAt({ at }, place),
+      choose: () => this.#set({ place: at }),
+    }));
+    if (study) this.#view.drawStudy(study);
+    else this.#view.drawPiles(table.piles, { spots });
+    this.#view.drawHand(this.#cards(state));
+    drawOpponents(table);
+    dimSpentValues(table, deck);
+    showStatus("table-status", ...status(state));
+    drawToggle("table-advise", this.#isAdvising());
+    byId("table-advise").classList.toggle("primary", !this.#isAdvising());
+    reveal({ values: !study });
+    enable({
+      "table-advise": table.piles.length && table.hand.length,
+      "table-follow": study,
+      "table-remove": !study && table.piles.some((pile) => isAt(pile, place)),
+      "table-undo": past.length,
+      "table-clear": table.piles.length || table.hand.length,
+    });
+  }
+
+  /** @param {State} state */
+  #cards({ table: { hand }, place, isDrawing, study }) {
+    const advised = indicesIn(hand, cardsOf(study?.entry.move ?? {}));
+    const cards = hand.map((card, index) => {
+      const attributes = {
+        class: advised.includes(index) && "advised",
+        "data-key": index,
+        "aria-label": t("dj_remove_card", { card }),
+      };
+      const remove = () => this.#edit({ hand: hand.toSpliced(index, 1) }, null);
+      return button(remove, attributes, tile(card));
+    });
+    const add = {
+      class: "add",
+      "data-key": "add",
+      "aria-pressed": String(!place && !isDrawing && !study),
+      "aria-label": t("dj_add_to_hand"),
     };
-    const attributes = { class: advised.includes(index) && "advised", "data-key": index };
-    return button(
-      remove,
-      { ...attributes, "aria-label": t("dj_remove_card", { card }) },
-      tile(card),
-    );
-  });
-  const add = {
-    class: "add",
-    "data-key": "add",
-    "aria-pressed": `${!place && !isDrawing}`,
-    "aria-label": t("dj_add_to_hand"),
-  };
-  byId("real-hand").style.setProperty("--count", String(Math.max(8, cards.length + 1)));
-  refill(byId("real-hand"), [...cards, button(() => choosePlace(null), add, "+")]);
-
-  if (advice.chosen) showStatus("table-status", "solved", ...advice.chosen.status);
-  else if (isDrawing) showStatus("table-status", "open", t("dj_pick_drawn"));
-  else
-    showStatus(
-      "table-status",
-      "open",
-      place ? t("dj_pick_for_place") : t("dj_pick_for_hand"),
-      t("dj_pick_guide"),
-    );
-  dimSpentValues();
-  const isEditing = !advice.chosen;
-  reveal({
-    values: isEditing,
-    "table-advise": isEditing,
-    "table-remove": isEditing,
-    "table-follow": !isEditing,
-    "table-edit": !isEditing,
-  });
-  enable({
-    "table-advise": table.piles.length && table.hand.length,
-    "table-remove": table.piles.some((pile) => isAt(pile, place)),
-  });
+    return [...cards, button(() => this.#set({ place: null }), add, "+")];
+  }
 }
 
-/** A value of which the table and the hand hold every copy cannot be picked. */
-function dimSpentValues() {
-  const seen = [...table.hand, ...table.piles.map(({ card }) => card)];
+/** @param {Entered} table */
+function drawOpponents({ opponents, lastTurns }) {
+  byId("other-hands")
+    .querySelectorAll("input")
+    .forEach((size, seat) => {
+      const turn = /** @type {HTMLSelectElement} */ (size.nextElementSibling);
+      if (size.value !== (opponents[seat] ?? "")) size.value = opponents[seat] ?? "";
+      turn.value = lastTurns[seat] ?? "";
+      turn.disabled = !size.value;
+    });
+}
+
+/**
+ * A value of which the table and the hand hold every copy cannot be picked.
+ * @param {Entered} table
+ * @param {number[]} deck
+ */
+function dimSpentValues({ piles, hand }, deck) {
+  const left = without(deck, [...hand, ...cardsOf({ play: piles })]);
   for (const pick of byId("values").children) {
-    const copies = (/** @type {number[]} */ cards) =>
-      cards.filter((card) => String(card) === pick.textContent).length;
-    set(pick, { "aria-disabled": copies(seen) >= copies(deck) });
+    set(pick, { "aria-disabled": !left.includes(Number(pick.textContent)) });
   }
 }
 
-/** @param {number | null} drawn */
-function askForAdvice(drawn = null) {
-  const opponents = table.opponents.filter(Boolean).map(Number);
-  advice.ask("djardin/advise-table", { ...table, opponents, drawn }).catch(report);
+/**
+ * @param {State} state
+ * @returns {[string, string, string]}
+ */
+function status({ place, isDrawing, study, waiting }) {
+  if (waiting) return waitingStatus(waiting);
+  if (study) return ["solved", ...study.entry.status];
+  if (isDrawing) return ["open", t("dj_pick_drawn"), ""];
+  return ["open", t(place ? "dj_pick_for_place" : "dj_pick_for_hand"), t("dj_pick_guide")];
 }
-
-/** Make the advised move on the copy. The cards that it draws are for the player to enter. */
-function follow() {
-  if (advice.chosen?.move.replace === true) {
-    advice.close();
-    isDrawing = true;
-    draw();
-    return byId("values").querySelector("button")?.focus();
-  }
-  const used = advice.indicesIn(table.hand);
-  table.hand = table.hand.filter((_, index) => !used.includes(index));
-  for (const { card, at } of advice.ghosts) {
-    clearPlace(at);
-    table.piles.push({ card, at });
-  }
-  edit();
-}
-
-function edit() {
-  choosePlace(null);
-  byId("table-advise").focus();
-}
-
-arrowKeys(byId("real-hand"));
-arrowKeys(byId("values"));
-wire({
-  "table-advise": () => askForAdvice(),
-  "table-follow": follow,
-  "table-edit": edit,
-  "table-remove": () => {
-    clearPlace(place);
-    changed();
-  },
-  "table-clear": () => {
-    table = { ...emptyTable(), opponents: table.opponents };
-    choosePlace(firstGap());
-  },
-});
-
-export default () => ({ enter, leave });
