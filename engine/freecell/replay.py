@@ -97,11 +97,12 @@ class _Attempt(NamedTuple):
 
     replay: Replay
     inferred: int = 0  # How many moves take another length than the reading's usual one.
+    counts_as_win: bool = False
     doubt: str | None = None  # Names a move that could take another, and lead elsewhere.
 
     @property
     def progress(self) -> tuple[bool, int]:
-        return self.replay.wins, 0 if self.replay.wins else len(self.replay.turns)
+        return self.counts_as_win, 0 if self.counts_as_win else len(self.replay.turns)
 
     @property
     def rank(self) -> tuple[tuple[bool, int], bool]:
@@ -147,15 +148,17 @@ def _attempt(start: Board, written: "MoveList", reading: str) -> _Attempt:
     """The first line of play that wins, or else the first that gets furthest."""
     best = _Attempt(Replay(board=start, turns=(), reading=reading))
     for count, (board, turns, inferred, error) in enumerate(_lines(start, written, reading)):
-        if not count or len(turns) > len(best.replay.turns) or (board.is_won and not error):
+        # Lengths are inferred to let the rest play, not to win before the list ends.
+        wins = board.is_won and not error and (not inferred or len(turns) == len(written.moves))
+        if wins or not count or len(turns) > len(best.replay.turns):
             replay = Replay(board=board, turns=tuple(turns), reading=reading)
             if error:
                 refusal = written.refusal(len(turns), error)
                 replay = replace(replay, illegal_move=len(turns) + 1, error=refusal)
-            best = _Attempt(replay, inferred)
-            if replay.wins:
+            best = _Attempt(replay, inferred, wins)
+            if wins:
                 break
-        elif not (error or best.doubt) and board != best.replay.board:
+        elif not (error or best.doubt or board.is_won) and board != best.replay.board:
             best = best._replace(doubt=_doubt(written, best.replay.turns, turns))
     return best
 

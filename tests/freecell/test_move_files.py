@@ -57,6 +57,13 @@ def test_fc_solves_notation_without_counts_wins(number):
     assert run("verify", number, "-", stdin=printed).exit_code == 0
 
 
+def test_no_length_is_inferred_to_cut_a_legal_list_short():
+    board = ending("JH KS QH / KH QS / /", cells=0, columns=4, series="columns")
+    assert verify(board, "13").wins
+    replay = verify(board, "13 34 43")
+    assert (len(replay.moves), replay.wins, replay.error) == (3, False, None)
+
+
 def test_the_moves_of_a_data_set_can_be_played(solution):
     board, moves = deal(617), [move_json(move) | {"automatic": False} for move in solution]
     assert board.play(moves[0]) == board.play(solution[0])
