@@ -114,7 +114,7 @@ def game_analysis(turns: Iterable[JudgedTurn]) -> Document:
             {
                 "turn": judged.number,
                 "seat": judged.turn.seat,
-                **_fields(judged, "chance", "loss", "better_pile"),
+                **_fields(judged, "chance", "loss", "drawn", "better_pile", "cut_short"),
                 "played": action_document(judged.action),
                 "best": _rated(judged.best),
             }

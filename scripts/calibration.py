@@ -5,9 +5,9 @@ from itertools import islice
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.engine.djardin.game import View
-from pioche.engine.djardin.packed.state import Array
 from pioche.engine.djardin.positions import describe_view
 from pioche.engine.djardin.record import Record, read_records
 from pioche.solvers.djardin.advice import advise
@@ -31,7 +31,7 @@ def forecasts(records: Iterable[Record], with_history: bool) -> Iterator[tuple[f
                 yield chance, 1 / len(record.hands) if drawn else float(record.winner == turn.seat)
 
 
-def by_tenth(cases: Array) -> Iterator[str]:
+def by_tenth(cases: NDArray[np.float64]) -> Iterator[str]:
     yield "  tenth    cases  said   won    gap   95%"
     tenths = (10 * cases[:, 0]).astype(int)
     for tenth in np.unique(tenths).tolist():

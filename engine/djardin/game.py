@@ -1,4 +1,4 @@
-"""The plain game: immutable, and the referee of everything faster."""
+"""The plain game, which is immutable and referees everything faster; a seat's view; shuffles."""
 
 import hashlib
 import itertools
@@ -23,47 +23,14 @@ from pioche.engine.djardin.rules import (
     Turn,
     as_place,
     checked_rules,
+    named,
     whole_number,
 )
 from pioche.engine.djardin.table import Table
-from pioche.engine.errors import IllegalMoveError
+from pioche.engine.errors import IllegalMoveError, Message
 
-# Shuffles that are the same on every machine and with every version of numpy.
-
+MAX_SEED = 2**63 - 1
 _WORD = 2**64 - 1
-
-
-def derive_seed(*parts: int | str) -> int:
-    """A 63-bit seed from which neither its parts nor its siblings can be worked out."""
-    digest = hashlib.blake2b(" ".join(map(str, parts)).encode(), digest_size=8).digest()
-    return int.from_bytes(digest, "little") >> 1
-
-
-def derive_seeds(
-    parts: Sequence[int | str], endings: Iterable[tuple[int, ...]]
-) -> NDArray[np.int64]:
-    """`derive_seed(*parts, *ending)` for each ending, several times as fast."""
-    stem, digests = hashlib.blake2b(" ".join(map(str, parts)).encode(), digest_size=8), []
-    for ending in endings:
-        hashed = stem.copy()
-        hashed.update(b" %d" * len(ending) % ending)
-        digests.append(hashed.digest())
-    return (np.frombuffer(b"".join(digests), "<u8") >> 1).astype(np.int64)
-
-
-def shuffled(cards: Iterable[int], state: int) -> tuple[list[int], int]:
-    """A Fisher–Yates shuffle of the sorted cards by SplitMix64, and the generator's next state."""
-    deck = sorted(cards)
-    for last in range(len(deck) - 1, 0, -1):
-        state = (state + 0x9E3779B97F4A7C15) & _WORD
-        word = ((state ^ (state >> 30)) * 0xBF58476D1CE4E5B9) & _WORD
-        word = ((word ^ (word >> 27)) * 0x94D049BB133111EB) & _WORD
-        other = (((word ^ (word >> 31)) >> 24) * (last + 1)) >> 40
-        deck[last], deck[other] = deck[other], deck[last]
-    return deck, state
-
-
-# What one seat may see.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,16 +98,15 @@ class View:
         return tuple((Counter(self.rules.deck) - seen).elements())
 
 
-MAX_SEED = 2**63 - 1
-
-
-def without(cards: Sequence[int], taken: Iterable[int], where: str = "the hand") -> tuple[int, ...]:
+def without(
+    cards: Sequence[int], taken: Iterable[int], where: str = "dj_the_hand"
+) -> tuple[int, ...]:
     """`cards` less `taken`, each of which must be among them."""
     left = list(cards)
     for card in taken:
         if card not in left:
-            problem = "holds too few of" if card in cards else "does not hold"
-            raise IllegalMoveError(f"{where} {problem} {card}")
+            code = "dj_holds_too_few" if card in cards else "dj_does_not_hold"
+            raise IllegalMoveError(Message(code, where=named(where), card=card))
         left.remove(card)
     return tuple(left)
 
@@ -156,12 +122,12 @@ class Game:
     discards: tuple[tuple[int, ...], ...]  # By seat.
     turns: tuple[Turn, ...] = ()
     drawn: int | None = None  # After Replace(), the card that waits for `cover`.
-    _dealt: tuple[tuple[int, ...], ...]
-    _opening: Table
-    _shuffler: int
-    _shuffle: int | None = None  # The generator's state before the deal, if the game was dealt.
-    _earlier: tuple[PublicTurn, ...] = ()  # The turns before a sampled game's own.
-    _covered: tuple[int, ...] = ()
+    dealt: tuple[tuple[int, ...], ...]  # The hands before `turns`.
+    opening: Table
+    shuffler: int  # The state of the generator that will shuffle the discards.
+    shuffle: int | None = None  # The generator's state before the deal, if the game was dealt.
+    earlier: tuple[PublicTurn, ...] = ()  # The turns before a sampled game's own.
+    covered: tuple[int, ...] = ()
 
     def __repr__(self) -> str:
         state = "over" if self.over else f"seat {self.seat} to move"
@@ -181,7 +147,7 @@ class Game:
     def over(self) -> bool:
         """Whether the game is won or drawn."""
         players = len(self.hands)
-        kinds = [turn.kind for turns in (self._earlier, self.turns) for turn in turns[-players:]]
+        kinds = [turn.kind for turns in (self.earlier, self.turns) for turn in turns[-players:]]
         all_passed = kinds[-players:] == ["pass"] * players
         return () in self.hands or all_passed or self._length >= self.rules.max_turns
 
@@ -192,7 +158,7 @@ class Game:
 
     @property
     def _length(self) -> int:
-        return len(self._earlier) + len(self.turns)
+        return len(self.earlier) + len(self.turns)
 
     def view(self, seat: int | None = None) -> View:
         """What a seat may see; by default, the seat to move."""
@@ -207,9 +173,9 @@ class Game:
             stock_size=len(self.stock),
             discard_size=sum(map(len, self.discards)),
             discards=self.discards[seat],
-            opening=self._opening,
-            history=(*self._earlier, *(turn.public() for turn in self.turns)),
-            covered=self._covered,
+            opening=self.opening,
+            history=(*self.earlier, *(turn.public() for turn in self.turns)),
+            covered=self.covered,
         )
 
     def apply(self, action: Action) -> "Game":
@@ -221,25 +187,34 @@ class Game:
         return self._cover(at).skip_passes()
 
     def step(self, action: Action, drawing: Sequence[int] | None = None) -> "Game":
-        """One action. A record dictates its draws through `drawing`."""
+        """One action, and no pass after it. A record dictates its draws through `drawing`."""
         if self.over:
-            raise IllegalMoveError("the game is over")
+            raise IllegalMoveError(Message("dj_game_over"))
         if self.drawn is not None:
-            raise IllegalMoveError(f"the drawn {self.drawn} must first cover a pile")
+            raise IllegalMoveError(Message("dj_cover_first", card=self.drawn))
         if isinstance(action, Play):
             return self._play(tuple(action.placements))
         if not isinstance(action, Exchange | Replace):
             raise IllegalMoveError(f"an action is a Play, Exchange or Replace, not {action!r:.60}")
         if not self._can_draw():
-            raise IllegalMoveError("no card is left to draw, so only Play is legal")
+            raise IllegalMoveError(Message("dj_nothing_to_draw"))
         if isinstance(action, Exchange):
             return self._exchange(tuple(action.cards), drawing)
         game, (card,) = self._draw(1, drawing)
         return replace(game, drawn=card)
 
+    def replay(self, turn: Turn) -> "Game":
+        """The game after one recorded turn, whose draws are brought to the top of the stock."""
+        if not self.over and turn.seat != self.seat:
+            raise IllegalMoveError(f"seat {turn.seat} moves, but it is seat {self.seat}'s turn")
+        if turn.kind == "pass":
+            return self._pass()
+        game = self.step(turn.action(), turn.cards_drawn())
+        return game._cover(turn.placements[0].at) if turn.kind == "replace" else game
+
     def _play(self, placements: tuple[Placement, ...]) -> "Game":
         if not placements:
-            raise IllegalMoveError("a play needs at least one card")
+            raise IllegalMoveError(Message("dj_empty_play"))
         hand = without(self.hands[self.seat], (card for card, _ in placements))
         table = self.table
         for placement in placements:
@@ -249,7 +224,7 @@ class Game:
 
     def _exchange(self, cards: tuple[int, ...], drawing: Sequence[int] | None) -> "Game":
         if not cards:
-            raise IllegalMoveError("an exchange needs at least one card")
+            raise IllegalMoveError(Message("dj_empty_exchange"))
         kept = without(self.hands[self.seat], cards)
         discards = self._own(self.discards, self.discards[self.seat] + cards)
         game, drew = replace(self, discards=discards)._draw(len(cards) + 1, drawing)
@@ -258,7 +233,7 @@ class Game:
 
     def _cover(self, at: Place) -> "Game":
         if self.drawn is None:
-            raise IllegalMoveError("no card has been drawn to cover a pile with")
+            raise IllegalMoveError(Message("dj_nothing_drawn"))
         placement = Placement(self.drawn, as_place(at))
         turns = (*self.turns, Turn(self.seat, "replace", (placement,)))
         return replace(self, table=self.table.cover(placement), drawn=None, turns=turns)
@@ -266,7 +241,7 @@ class Game:
     def _draw(self, count: int, drawing: Sequence[int] | None) -> tuple["Game", tuple[int, ...]]:
         if drawing is not None and len(drawing) != count:
             raise IllegalMoveError(f"{count} cards must be drawn, not {len(drawing)}")
-        stock, discards, shuffler = list(self.stock), self.discards, self._shuffler
+        stock, discards, shuffler = list(self.stock), self.discards, self.shuffler
         drew = []
         for index in range(count):
             if not stock:
@@ -275,7 +250,7 @@ class Game:
             if drawing is not None and drawing[index] != stock[-1]:
                 stock = [*without(stock, [drawing[index]], "the stock"), drawing[index]]
             drew.append(stock.pop())
-        return replace(self, stock=tuple(stock), discards=discards, _shuffler=shuffler), tuple(drew)
+        return replace(self, stock=tuple(stock), discards=discards, shuffler=shuffler), tuple(drew)
 
     def _can_draw(self) -> bool:
         return bool(self.stock) or any(self.discards)
@@ -291,6 +266,7 @@ class Game:
         return replace(self, turns=(*self.turns, Turn(self.seat, "pass")))
 
     def skip_passes(self) -> "Game":
+        """The game after any passes that are forced."""
         game = self
         while game._must_pass():
             game = game._pass()
@@ -317,9 +293,9 @@ def lay_out(cards: Sequence[int], players: int, rules: Rules, shuffler: int = 0)
         table=table,
         stock=tuple(reversed(rest[len(SQUARE) :])),
         discards=((),) * players,
-        _dealt=hands,
-        _opening=table,
-        _shuffler=shuffler,
+        dealt=hands,
+        opening=table,
+        shuffler=shuffler,
     )
 
 
@@ -338,4 +314,34 @@ def deal(seed: int = 0, *, shuffle: int = 0, players: int = 2, rules: Rules = ST
 
 def shuffle_and_deal(state: int, players: int, rules: Rules) -> Game:
     cards, shuffler = shuffled(rules.deck, state)
-    return replace(lay_out(cards[::-1], players, rules, shuffler), _shuffle=state)
+    return replace(lay_out(cards[::-1], players, rules, shuffler), shuffle=state)
+
+
+def derive_seed(*parts: int | str) -> int:
+    """A 63-bit seed from which neither its parts nor its siblings can be worked out."""
+    digest = hashlib.blake2b(" ".join(map(str, parts)).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little") >> 1
+
+
+def derive_seeds(
+    parts: Sequence[int | str], endings: Iterable[tuple[int, ...]]
+) -> NDArray[np.int64]:
+    """`derive_seed(*parts, *ending)` for each ending, several times as fast."""
+    stem, digests = hashlib.blake2b(" ".join(map(str, parts)).encode(), digest_size=8), []
+    for ending in endings:
+        hashed = stem.copy()
+        hashed.update(b" %d" * len(ending) % ending)
+        digests.append(hashed.digest())
+    return (np.frombuffer(b"".join(digests), "<u8") >> 1).astype(np.int64)
+
+
+def shuffled(cards: Iterable[int], state: int) -> tuple[list[int], int]:
+    """The sorted cards shuffled, the same on every machine, and SplitMix64's next state."""
+    deck = sorted(cards)
+    for last in range(len(deck) - 1, 0, -1):
+        state = (state + 0x9E3779B97F4A7C15) & _WORD
+        word = ((state ^ (state >> 30)) * 0xBF58476D1CE4E5B9) & _WORD
+        word = ((word ^ (word >> 27)) * 0x94D049BB133111EB) & _WORD
+        other = (((word ^ (word >> 31)) >> 24) * (last + 1)) >> 40
+        deck[last], deck[other] = deck[other], deck[last]
+    return deck, state

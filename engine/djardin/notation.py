@@ -1,4 +1,4 @@
-"""Actions as JSON, and the questions and answers of a bot that is a program."""
+"""Hands, tables, turns and decks as people type them, and the JSON of a bot that is a program."""
 
 import json
 import re
@@ -15,6 +15,7 @@ from pioche.engine.djardin.rules import (
     STANDARD,
     Action,
     Exchange,
+    Kind,
     Place,
     Play,
     Replace,
@@ -33,8 +34,7 @@ from pioche.engine.text import (
     without_exponent,
 )
 
-# Hands, tables and decks as people type them.
-
+PROTOCOL = 1
 MAX_DECK_BYTES = 64 * 2**10
 _SEPARATORS = re.compile(r"""[\s,;|\[\](){}"']+""")
 _NUMBER = re.compile(r"(0|[1-9]\d*|0\d)(?:[.,]0{1,2})?")  # Spreadsheets may write 7 as 7.0.
@@ -42,6 +42,10 @@ _RANGE = re.compile(r"(\d{1,9})(?:[-–]|\.\.)(\d{1,9})")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+")
 _FREE_PLACES = {".", "·", "-", "_"}
 _LABEL = re.compile(r"^\s*[^\W\d][^\d:=]*[:=]")
+_LAST_TURN = re.compile(
+    r"(exchanged?|play|played|lay|laid)[\s:=]*(\d{1,4})(?: cards?)?|replaced?|\?"
+)
+_TURN_KINDS: dict[str, Kind] = {"e": "exchange", "p": "play", "l": "play", "r": "replace"}
 _VALUE_HEADINGS = re.compile(r"(card|value|tile|card value|carte|valeur|tuile)s?")
 _COUNT_HEADINGS = re.compile(r"(count|copie|copy|quantity|qty|n|nombre|quantité|exemplaire)s?")
 
@@ -68,6 +72,20 @@ def parse_hand(text: str) -> tuple[int, ...]:
     if not cards:
         raise PiocheError("the hand is empty; it looks like 5,14,19")
     return cards
+
+
+def parse_last_turns(text: str) -> list[tuple[Kind, int] | None]:
+    """One turn for each opponent, as in "exchange 3, play 2, replace, ?"."""
+    turns: list[tuple[Kind, int] | None] = []
+    for item in re.split("[,;]", clean(text).lower().strip(" ,;")):
+        if not (found := _LAST_TURN.fullmatch(item.strip())):
+            raise PiocheError(
+                f"{quoted(item.strip())} is not a last turn, which is 'exchange N' or 'play N' "
+                "with the number of cards, 'replace', or '?'"
+            )
+        word, count = found[1] or found[0], int(found[2] or 1)
+        turns.append(None if word == "?" else (_TURN_KINDS[word[0]], count))
+    return turns
 
 
 def parse_table(text: str, *, size: int = STANDARD.table_size) -> Table:
@@ -177,9 +195,6 @@ def _values(word: str, where: str) -> list[int]:
     if first > last:
         raise PiocheError(f"{where}: the range {quoted(word)} runs backwards")
     return list(range(first, last + 1))
-
-
-PROTOCOL = 1
 
 
 def action_document(action: Action | Place, drawn: int | None = None) -> dict[str, Any]:

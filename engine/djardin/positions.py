@@ -10,8 +10,10 @@ from pioche.engine.djardin.game import MAX_SEED, Game, View, shuffled, without
 from pioche.engine.djardin.rules import (
     MAX_CARDS,
     MAX_PLAYERS,
+    SQUARE,
     STANDARD,
     Action,
+    Kind,
     Place,
     Placement,
     PublicTurn,
@@ -22,10 +24,13 @@ from pioche.engine.djardin.rules import (
     whole_number,
 )
 from pioche.engine.djardin.table import Table
-from pioche.engine.errors import IllegalMoveError, PiocheError
+from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 
 if TYPE_CHECKING:
     from numpy.random import Generator
+
+_EXCHANGED: tuple[Kind, int] = "exchange", 0
+_REPLACED: tuple[Kind, int] = "replace", 1
 
 
 def describe_view(
@@ -75,6 +80,48 @@ def describe_game(
     ).skip_passes()
 
 
+def guess_turns(
+    view: View, last_turns: Iterable[tuple[Kind, int] | None] | None = None
+) -> list[tuple[Kind, int]]:
+    """The fewest turns, as (kind, cards), that lead from the deal to a view with no history.
+
+    `last_turns` are the opponents' in the order of play, or None where one is not known. An
+    exchange of 0 cards stands for one of any size.
+    """
+    dealt, players = view.rules.hand_size, len(view.hand_sizes)
+    sizes = view.hand_sizes[view.seat :] + view.hand_sizes[: view.seat]
+    told = [None] * players if last_turns is None else [None, *last_turns]
+    if len(told) != players:
+        raise PiocheError(Message("dj_last_turns", count=players - 1, given=len(told) - 1))
+    # Piles that no small hand accounts for were laid by someone who has exchanged since.
+    has_refilled = len(view.table) - len(SQUARE) > sum(max(dealt - size, 0) for size in sizes)
+    by_seat: list[list[tuple[Kind, int]]] = []
+    for size, given in zip(sizes, told, strict=True):
+        last = [_EXCHANGED] * (has_refilled and size == dealt)
+        if given is not None:
+            last = [_checked_last_turn(given, size, len(view.rules.deck))]
+        gain = size - dealt + sum({"play": n, "exchange": -1}.get(kind, 0) for kind, n in last)
+        by_seat.append([("play", -gain)] if gain < 0 else [_EXCHANGED] * gain)
+        by_seat[-1] += last
+    count = max(max(len(turns) * players - seat for seat, turns in enumerate(by_seat)), 0)
+    seats = (-back % players for back in range(1, count + 1))
+    # Only a replacement leaves a hand's size as it was.
+    return [by_seat[seat].pop() if by_seat[seat] else _REPLACED for seat in seats][::-1]
+
+
+def _checked_last_turn(turn: tuple[Kind, int], size: int, deck: int) -> tuple[Kind, int]:
+    match turn:
+        case ("replace", _):
+            return _REPLACED
+        case ("play", count):
+            return "play", whole_number("dj_number_laid", count, 1, deck - size)
+        case ("exchange", count):
+            if whole_number("dj_number_exchanged", count, 1, deck) >= size:
+                raise PiocheError(Message("dj_large_exchange", count=count, size=size))
+            return "exchange", int(count)
+    raise PiocheError(f'a last turn is ("exchange", 3), ("play", 2) or the like, not {turn!r:.40}')
+
+
 def sample_game(view: View, rng: "Generator", drawn: int | None = None) -> Game:
     """A game that the view could be of, with the unseen cards dealt at random.
 
@@ -112,8 +159,8 @@ def _game(
     held, discarded = (tuple(tuple(sorted(c)) for c in by_seat) for by_seat in (hands, discards))
     return Game(
         rules=view.rules, hands=held, table=view.table, stock=stock, discards=discarded,
-        _dealt=held, _opening=view.opening, _shuffler=shuffler, _earlier=view.history,
-        _covered=view.covered,
+        dealt=held, opening=view.opening, shuffler=shuffler, earlier=view.history,
+        covered=view.covered,
     )  # fmt: skip
 
 
@@ -151,7 +198,7 @@ def _respect_passes(view: View, cards: list[int], holders: Sequence[int]) -> Non
 def checked_game(game: Game) -> Game:
     """The game, fit for kernels, whatever its caller has replaced in it. Else PiocheError."""
     if game.over:
-        raise IllegalMoveError("the game is over")
+        raise IllegalMoveError(Message("dj_game_over"))
     if len(game.discards) != len(game.hands):
         raise PiocheError(f"the game has discards for {len(game.discards)} of its seats")
     view = checked_view(game.view(), game.drawn)
@@ -160,7 +207,7 @@ def checked_game(game: Game) -> Game:
     drawn = [] if game.drawn is None else [game.drawn]
     hidden = (card for cards in (*game.hands, *game.discards, game.stock, drawn) for card in cards)
     _check_copies(game.rules, checked_cards("the game", (*hidden, *view.played())))
-    checked = _game(view, game.hands, tuple(game.stock), game.discards, int(game._shuffler))
+    checked = _game(view, game.hands, tuple(game.stock), game.discards, int(game.shuffler))
     return replace(checked, drawn=game.drawn)
 
 
@@ -180,14 +227,14 @@ def checked_view(view: View, drawn: int | None = None, *, counting: bool = True)
         raise PiocheError(f"the view has a field of the wrong type: {error}") from None
     in_hand = [] if drawn is None else [drawn]
     if in_hand and (not isinstance(drawn, Integral) or drawn not in view.unseen()):
-        raise IllegalMoveError(f"{drawn!r:.40} cannot have been drawn")
+        raise IllegalMoveError(Message("dj_not_drawn", card=f"{drawn!r:.40}"))
     seen = (*view.hand, *view.discards, *view.played(), *in_hand)
     if len(view.table) + len(view.hand) + len(in_hand) > MAX_CARDS or len(seen) > MAX_CARDS:
-        raise PiocheError(f"the view has more cards than the limit of {MAX_CARDS}")
+        raise PiocheError(Message("dj_large_view", most=MAX_CARDS))
     _check_copies(view.rules, seen if counting else set(seen))
     view = _with_cards_counted(view, len(seen)) if counting else view
     if drawn is None and not view.can_draw and not view.placements():
-        raise IllegalMoveError("the seat has no legal action")
+        raise IllegalMoveError(Message("dj_no_action"))
     return view
 
 
@@ -195,7 +242,7 @@ def _with_cards_counted(view: View, seen: int) -> View:
     """Unseen cards that are in no hand, and not in the stock, are the others' discards."""
     unseen, others = len(view.rules.deck) - seen, sum(view.hand_sizes) - len(view.hand)
     if others > unseen:
-        raise PiocheError(f"the other hands hold {others} cards, but only {unseen} are unseen")
+        raise PiocheError(Message("dj_few_unseen", held=others, unseen=unseen))
     spare = (unseen - others) * view.can_draw
     stock = min(view.stock_size, spare)
     discards = view.discards * view.can_draw
@@ -204,11 +251,11 @@ def _with_cards_counted(view: View, seen: int) -> View:
 
 def _with_checked_fields(view: View) -> View:
     rules, cards = checked_rules(view.rules), len(view.rules.deck)
-    players = whole_number("the number of players", len(view.hand_sizes), 2, MAX_PLAYERS)
+    players = whole_number("dj_player_count", len(view.hand_sizes), 2, MAX_PLAYERS)
     seat = whole_number("the seat", view.seat, 0, players - 1)
     if 0 in view.hand_sizes or not view.hand:
-        raise IllegalMoveError("the game is over")
-    sizes = [whole_number("the size of a hand", size, 1, MAX_CARDS) for size in view.hand_sizes]
+        raise IllegalMoveError(Message("dj_game_over"))
+    sizes = [whole_number("dj_size_of_a_hand", size, 1, MAX_CARDS) for size in view.hand_sizes]
     sizes[seat] = len(view.hand)
     table, opening = (
         given if isinstance(given, Table) and given.size == rules.table_size
@@ -216,14 +263,14 @@ def _with_checked_fields(view: View) -> View:
         for given in (view.table, view.opening)
     )  # fmt: skip
     if not table:
-        raise PiocheError("the table has no card")
+        raise PiocheError(Message("dj_empty_table"))
     stock = whole_number("the size of the stock", view.stock_size, 0, cards)
     return replace(
-        view, seat=seat, hand=checked_cards("the hand", view.hand), hand_sizes=tuple(sizes),
+        view, seat=seat, hand=checked_cards("dj_the_hand", view.hand), hand_sizes=tuple(sizes),
         table=table, opening=opening, history=tuple(view.history), stock_size=stock,
         discard_size=whole_number("the number of discards", view.discard_size, 0, cards - stock),
         discards=checked_cards("the discards", view.discards),
-        covered=checked_cards("the covered cards", view.covered),
+        covered=checked_cards("dj_the_covered", view.covered),
     )  # fmt: skip
 
 
@@ -255,9 +302,9 @@ def _check_copies(rules: Rules, cards: Iterable[int]) -> None:
     deck = Counter(rules.deck)
     for card, copies in Counter(cards).items():
         if card not in deck:
-            raise PiocheError(f"the deck has no {card!r:.40}")
+            raise PiocheError(Message("dj_not_in_deck", card=f"{card!r:.40}"))
         if copies > deck[card]:
-            raise PiocheError(f"{card} appears {copies} times, and the deck has {deck[card]}")
+            raise PiocheError(Message("dj_many_copies", card=card, count=copies, most=deck[card]))
 
 
 def check_action(view: View, action: Action | Place, drawn: int | None = None) -> Action | Place:

@@ -1,4 +1,4 @@
-"""The record of a game, and its replay by the referee."""
+"""The record of a game, its replay by the referee, and its form in a file: a line of JSON."""
 
 import json
 import re
@@ -16,21 +16,16 @@ from pioche.engine.djardin.game import (
     shuffled,
     without,
 )
-from pioche.engine.djardin.rules import (
-    MATHABLE,
-    SQUARE,
-    STANDARD,
-    Exchange,
-    Placement,
-    Play,
-    Replace,
-    Rules,
-    Turn,
-)
+from pioche.engine.djardin.rules import MATHABLE, SQUARE, STANDARD, Placement, Rules, Turn
 from pioche.engine.djardin.table import Table
-from pioche.engine.errors import IllegalMoveError, PiocheError
+from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.text import quoted, read_text, source_name
 
+FORMAT = 1
+MAX_BYTES = 256 * 2**20
+_SHUFFLE_PREFIX = "splitmix64:"
+_KINDS = ("play", "exchange", "replace", "pass")
+_TYPE_NAMES = {int: "a whole number", str: "text", list: "a list", dict: "an object"}
 _IF_EDITED = '; take "shuffle" out of a record that you have edited'
 
 
@@ -76,11 +71,12 @@ class Record:
         """How the game ended, in a sentence."""
         if self.forfeit:
             seat, reason = self.forfeit
-            return f"{self.bots[seat]} (seat {seat}) forfeits: {reason}"
-        if self.winner is not None:
-            points = f"{self.points} point{'s' * (self.points != 1)}"
-            return f"{self.bots[self.winner]} (seat {self.winner}) wins and scores {points}."
-        return "The game was left unfinished." if self.unfinished else "The game is a draw."
+            return Message("dj_forfeits", name=self.bots[seat], seat=seat, reason=reason)
+        if (winner := self.winner) is not None:
+            return Message(
+                "dj_winner_scores", name=self.bots[winner], seat=winner, count=self.points
+            )
+        return Message("dj_unfinished" if self.unfinished else "dj_draw")
 
     def _dealt(self) -> Game:
         self.rules.check_players(len(self.hands))
@@ -94,7 +90,7 @@ class Record:
         dealt = (*sum(self.hands, ()), *(self.table[at] for at in SQUARE))
         stock = without(self.rules.deck, dealt, "the deck")
         if self.shuffle is None:
-            drawn = [card for turn in self.turns for card in _drawn(turn)][: len(stock)]
+            drawn = [card for turn in self.turns for card in turn.cards_drawn()][: len(stock)]
             real = Counter(drawn) <= Counter(stock)  # If not, the replay names the turn at fault.
             rest, state = shuffled(without(stock, drawn * real), derive_seed("stock", *dealt))
             return lay_out([*dealt, *drawn * real, *rest], len(self.hands), self.rules, state)
@@ -125,24 +121,11 @@ def _name(seat: int | None) -> str:
     return "nobody" if seat is None else f"seat {seat}"
 
 
-def _drawn(turn: Turn) -> tuple[int, ...]:
-    return (turn.placements[0].card,) if turn.kind == "replace" else turn.drew
-
-
 def _after(game: Game, turn: Turn, stock_is_real: bool) -> Game:
-    if game.over:
-        raise IllegalMoveError("the game is over")
-    if turn.seat != game.seat:
-        raise IllegalMoveError(f"seat {turn.seat} moves, but it is seat {game.seat}'s turn")
-    if turn.kind == "play":
-        return game.step(Play(turn.placements))
-    if turn.kind == "pass":
-        return game._pass()
-    action = Exchange(turn.discarded) if turn.kind == "exchange" else Replace()
-    after = game.step(action, _drawn(turn))
-    if stock_is_real and after != game.step(action):
+    after, draws = game.replay(turn), turn.cards_drawn()
+    if stock_is_real and draws and game.step(turn.action(), draws) != game.step(turn.action()):
         raise IllegalMoveError(f"the cards drawn are not the next in the stock{_IF_EDITED}")
-    return after if turn.kind == "exchange" else after._cover(turn.placements[0].at)
+    return after
 
 
 def record_of(game: Game, bots: Sequence[str], forfeit: Forfeit | None = None) -> Record:
@@ -151,24 +134,15 @@ def record_of(game: Game, bots: Sequence[str], forfeit: Forfeit | None = None) -
     return Record(
         rules=game.rules,
         bots=tuple(bots),
-        hands=game._dealt,
-        table=game._opening,
+        hands=game.dealt,
+        table=game.opening,
         turns=game.turns,
         winner=1 - game.seat if sole_survivor else game.winner,
         points=game.points,
         forfeit=forfeit,
         unfinished=not game.over and not forfeit,
-        shuffle=game._shuffle,
+        shuffle=game.shuffle,
     )
-
-
-# Records as JSON Lines: a game a line.
-
-FORMAT = 1
-MAX_BYTES = 256 * 2**20
-_SHUFFLE_PREFIX = "splitmix64:"
-_KINDS = ("play", "exchange", "replace", "pass")
-_TYPE_NAMES = {int: "a whole number", str: "text", list: "a list", dict: "an object"}
 
 
 def record_line(record: Record) -> str:
@@ -274,10 +248,8 @@ def parse_numbers(values: Any, what: str) -> tuple[int, ...]:
 def parse_record(document: Any) -> Record:
     version = json_field(document, "format", int)
     if version != FORMAT:
-        advice = ": upgrade Pioche" if version > FORMAT else ""
-        raise PiocheError(
-            f"the record has format {version}, and this Pioche reads {FORMAT}{advice}"
-        )
+        code = "dj_newer_record" if version > FORMAT else "dj_unknown_record"
+        raise PiocheError(Message(code, version=version, known=FORMAT))
     hands = tuple(
         tuple(sorted(parse_numbers(hand, "a hand"))) for hand in json_field(document, "hands", list)
     )

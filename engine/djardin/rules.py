@@ -1,4 +1,4 @@
-"""The settings of a game, their limits, and the arithmetic."""
+"""The settings of a game and their limits, the arithmetic, and what a player can do."""
 
 import operator
 from collections.abc import Sequence
@@ -6,12 +6,108 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
 
-from pioche.engine.errors import IllegalMoveError, PiocheError
-
-# What a player can do, and what is remembered of a turn.
+from pioche.engine.errors import IllegalMoveError, Message, PiocheError, catalogue
 
 Place = tuple[int, int]
 Kind = Literal["play", "exchange", "replace", "pass"]
+
+
+_SINGLES = (0, *range(11, 22), 24, 25, 27, 28, 30, 32, 35, 36, 40, 42, 45, 48, 49, 50, 54, 56)
+MATHABLE = tuple(sorted((*range(1, 11),) * 7 + _SINGLES + (60, 63, 64, 70, 72, 80, 81, 90)))
+
+SQUARE = ((0, 0), (0, 1), (1, 0), (1, 1))
+MAX_PLAYERS = 4
+MAX_CARDS = 512
+MAX_VALUES = 62  # A set of values fits one machine word.
+MAX_VALUE = 9999
+MAX_HAND_SIZE = 12
+MIN_TABLE_SIZE = 3
+MAX_TABLE_SIZE = 64
+MAX_TURNS = 10_000
+
+
+def named(what: str) -> str:
+    """The message for a code, or else the text itself. It is made only once there is an error."""
+    return Message(what) if what in catalogue() else what
+
+
+def whole_number(what: str, value: object, low: int, high: int) -> int:
+    """`value` as an int, or an error that names `what` and its limits."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        limits = {"low": low, "high": high, "value": f"{value!r:.40}"}
+        raise PiocheError(Message("dj_whole_number", what=named(what), **limits))
+    return int(value)
+
+
+def checked_cards(what: str, cards: Sequence[int]) -> tuple[int, ...]:
+    """The cards in ascending order, if they are within the limits of a deck."""
+    if (count := len(cards)) > MAX_CARDS:
+        raise PiocheError(Message("dj_many_cards", what=named(what), count=count, most=MAX_CARDS))
+    values = sorted(whole_number("dj_a_card", card, 0, MAX_VALUE) for card in cards)
+    if (count := len(set(values))) > MAX_VALUES:
+        raise PiocheError(Message("dj_many_values", what=named(what), count=count, most=MAX_VALUES))
+    return tuple(values)
+
+
+def coordinates(table_size: int) -> range:
+    """The rows, and the columns, of a table with the opening square in its middle."""
+    first = -((table_size - 2) // 2)
+    return range(first, first + table_size)
+
+
+def sums(a: int, b: int) -> dict[int, str]:
+    """Each value that two cards give, with the simplest sum that gives it."""
+    high, low = max(a, b), min(a, b)
+    found = {a + b: f"{a} + {b}"}
+    found.setdefault(high - low, f"{high} − {low}")
+    found.setdefault(a * b, f"{a} × {b}")
+    if low and high % low == 0:
+        found.setdefault(high // low, f"{high} ÷ {low}")
+    return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """What may vary from game to game. The defaults are the standard game."""
+
+    deck: Sequence[int] = MATHABLE
+    hand_size: int = 8
+    table_size: int = 32
+    max_turns: int = 200
+
+    def __post_init__(self) -> None:
+        checked = {
+            "deck": checked_cards("dj_the_deck", tuple(self.deck)),
+            "hand_size": whole_number("dj_hand_size", self.hand_size, 1, MAX_HAND_SIZE),
+            "table_size": whole_number(
+                "dj_table_size", self.table_size, MIN_TABLE_SIZE, MAX_TABLE_SIZE
+            ),
+            "max_turns": whole_number("dj_turn_limit", self.max_turns, 1, MAX_TURNS),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def __repr__(self) -> str:
+        deck = "" if self.deck == MATHABLE else f"deck={self.deck}, "
+        sizes = f"hand_size={self.hand_size}, table_size={self.table_size}"
+        return f"Rules({deck}{sizes}, max_turns={self.max_turns})"
+
+    def check_players(self, players: int) -> None:
+        """Refuse a number of players that the game, or this deck, cannot seat."""
+        whole_number("dj_player_count", players, 2, MAX_PLAYERS)
+        needed = players * self.hand_size + len(SQUARE)
+        if len(self.deck) < needed:
+            sizes = {"cards": len(self.deck), "players": players, "size": self.hand_size}
+            raise PiocheError(Message("dj_deck_too_small", needed=needed, **sizes))
+
+
+STANDARD = Rules()
+
+
+def checked_rules(rules: object) -> Rules:
+    if not isinstance(rules, Rules):
+        raise PiocheError(f"the rules must be a djardin.Rules, not {rules!r:.40}")
+    return rules
 
 
 class Placement(NamedTuple):
@@ -89,105 +185,16 @@ class Turn(NamedTuple):
     discarded: tuple[int, ...] = ()
     drew: tuple[int, ...] = ()
 
+    def action(self) -> Action:
+        """What the seat chose, unless it passed."""
+        if self.kind == "play":
+            return Play(self.placements)
+        return Exchange(self.discarded) if self.kind == "exchange" else Replace()
+
+    def cards_drawn(self) -> tuple[int, ...]:
+        return (self.placements[0].card,) if self.kind == "replace" else self.drew
+
     def public(self) -> PublicTurn:
         """The turn without the cards that stay face down."""
         size = len(self.placements) + len(self.discarded)
         return PublicTurn(self.seat, self.kind, size, self.placements)
-
-
-_SINGLES = (0, *range(11, 22), 24, 25, 27, 28, 30, 32, 35, 36, 40, 42, 45, 48, 49, 50, 54, 56)
-MATHABLE = tuple(sorted((*range(1, 11),) * 7 + _SINGLES + (60, 63, 64, 70, 72, 80, 81, 90)))
-
-SQUARE = ((0, 0), (0, 1), (1, 0), (1, 1))
-MAX_PLAYERS = 4
-MAX_CARDS = 512
-MAX_VALUES = 62  # A set of values fits one machine word.
-MAX_VALUE = 9999
-MAX_HAND_SIZE = 12
-MIN_TABLE_SIZE = 3
-MAX_TABLE_SIZE = 64
-MAX_TURNS = 10_000
-
-
-def whole_number(what: str, value: object, low: int, high: int) -> int:
-    """`value` as an int, or an error that names `what` and its limits."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise PiocheError(
-            f"{what} must be a whole number from {low:,} to {high:,}, not {value!r:.40}"
-        )
-    return int(value)
-
-
-def checked_cards(what: str, cards: Sequence[int]) -> tuple[int, ...]:
-    """The cards in ascending order, if they are within the limits of a deck."""
-    if len(cards) > MAX_CARDS:
-        raise PiocheError(f"{what} has {len(cards):,} cards; the limit is {MAX_CARDS}")
-    values = sorted(whole_number(f"a card of {what}", card, 0, MAX_VALUE) for card in cards)
-    if len(set(values)) > MAX_VALUES:
-        raise PiocheError(
-            f"{what} has {len(set(values))} different values; the limit is {MAX_VALUES}"
-        )
-    return tuple(values)
-
-
-def coordinates(table_size: int) -> range:
-    """The rows, and the columns, of a table with the opening square in its middle."""
-    first = -((table_size - 2) // 2)
-    return range(first, first + table_size)
-
-
-def sums(a: int, b: int) -> dict[int, str]:
-    """Each value that two cards give, with the simplest sum that gives it."""
-    high, low = max(a, b), min(a, b)
-    found = {a + b: f"{a} + {b}"}
-    found.setdefault(high - low, f"{high} − {low}")
-    found.setdefault(a * b, f"{a} × {b}")
-    if low and high % low == 0:
-        found.setdefault(high // low, f"{high} ÷ {low}")
-    return found
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rules:
-    """What may vary from game to game. The defaults are the standard game."""
-
-    deck: Sequence[int] = MATHABLE
-    hand_size: int = 8
-    table_size: int = 32
-    max_turns: int = 200
-
-    def __post_init__(self) -> None:
-        checked = {
-            "deck": checked_cards("the deck", tuple(self.deck)),
-            "hand_size": whole_number("the hand size", self.hand_size, 1, MAX_HAND_SIZE),
-            "table_size": whole_number(
-                "the table size", self.table_size, MIN_TABLE_SIZE, MAX_TABLE_SIZE
-            ),
-            "max_turns": whole_number("the turn limit", self.max_turns, 1, MAX_TURNS),
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
-
-    def __repr__(self) -> str:
-        deck = "" if self.deck == MATHABLE else f"deck={self.deck}, "
-        sizes = f"hand_size={self.hand_size}, table_size={self.table_size}"
-        return f"Rules({deck}{sizes}, max_turns={self.max_turns})"
-
-    def check_players(self, players: int) -> None:
-        """Refuse a number of players that the game, or this deck, cannot seat."""
-        whole_number("the number of players", players, 2, MAX_PLAYERS)
-        needed = players * self.hand_size + len(SQUARE)
-        if len(self.deck) < needed:
-            raise PiocheError(
-                f"the deck is too small: it has {len(self.deck)} cards, and {players} hands of "
-                f"{self.hand_size} and the opening square take {needed}"
-            )
-
-
-STANDARD = Rules()
-
-
-def checked_rules(rules: object) -> Rules:
-    if not isinstance(rules, Rules):
-        raise PiocheError(f"the rules must be a djardin.Rules, not {rules!r:.40}")
-    return rules

@@ -1,51 +1,42 @@
-"""Weights files, and the model that they give for a deck."""
+"""The evaluation: a logistic model of the features, with or without a network, and its files."""
 
 import functools
 import math
 import zipfile
 from pathlib import Path
-from typing import IO
+from typing import IO, Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.engine.djardin.packed.packing import Packer, packer_for
-from pioche.engine.djardin.packed.state import KINDS, Array, record
 from pioche.engine.djardin.rules import STANDARD
 from pioche.engine.errors import PiocheError
-from pioche.engine.jit.bits import aligned_array, single
+from pioche.engine.jit.bits import single
 from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.jit.types import Array, Float32, Record, new_aligned
 from pioche.engine.jit.vectors import dot, sum_rows, weigh
-from pioche.solvers.djardin.features import (
-    CLUES,
-    NUMBERS,
-    PLANES,
-    SITUATIONS,
-    STAGES,
-    Features,
-    Model,
-)
+from pioche.solvers.djardin.features import NARROW, WIDE, Features, Model
 
-# A seat's chance to win: a logistic model of the features, with or without a small network.
+FORMAT = 2
+LATER = "later_"  # Format 2 adds a second network, whose arrays' names start with this.
+MAX_BYTES = 4 * 2**20
+SHIPPED = Path(__file__).parent / "weights"
+NETWORK = ("by_number", "by_kind", "middle", "middle_bias", "last")
+_KIND_AXIS = {"by_kind": 1, "likelihood": 2}
+_STANDARD_KINDS = len(set(STANDARD.deck))
 
-WIDE, NARROW = 64, 32  # The network's two layers.
+Weights = dict[str, NDArray[np.float32]]
 
-MODEL = record(
-    ("by_number", "f4", (NUMBERS, WIDE)),
-    ("by_kind", "f4", (len(PLANES), KINDS, WIDE)),
-    ("middle", "f4", (WIDE, NARROW)),
-    ("middle_bias", "f4", NARROW),
-    ("last", "f4", NARROW),
-    ("linear", "f4", (STAGES, NUMBERS)),
-    ("hardness", "f4", KINDS),
-    # How much likelier than chance a seat is to hold a kind.
-    ("likelihood", "f4", (SITUATIONS, len(CLUES), KINDS)),
-    ("has_network", "i8"),
-)
-LAYERS = record(("wide", "f4", WIDE), ("narrow", "f4", NARROW))
+
+class Layers(Record):
+    wide: Annotated[Array[Float32], WIDE]
+    narrow: Annotated[Array[Float32], NARROW]
 
 
 @subroutine
-def evaluate(model: Model, features: Features, layers: Array) -> float:
+def evaluate(model: Model, features: Features, layers: Layers) -> float:
+    """A seat's chance to win."""
     logit = dot(features.numbers, model.linear[features.stage])
     if model.has_network:
         logit += _network(model, features, layers)
@@ -53,7 +44,7 @@ def evaluate(model: Model, features: Features, layers: Array) -> float:
 
 
 @inlined
-def _network(model: Model, features: Features, layers: Array) -> float:
+def _network(model: Model, features: Features, layers: Layers) -> float:
     weigh(layers.wide, model.by_number, features.numbers)
     for plane in range(len(features.planes)):
         sum_rows(layers.wide, layers.wide, model.by_kind[plane], features.planes[plane])
@@ -65,30 +56,18 @@ def _network(model: Model, features: Features, layers: Array) -> float:
     return dot(layers.narrow, model.last)
 
 
-FORMAT = 2
-LATER = "later_"  # Format 2 adds a second network, whose arrays' names start with this.
-MAX_BYTES = 4 * 2**20
-SHIPPED = Path(__file__).parent / "weights"
-NETWORK = ("by_number", "by_kind", "middle", "middle_bias", "last")
-_KIND_AXIS = {"by_kind": 1, "likelihood": 2}
-_STANDARD_KINDS = len(set(STANDARD.deck))
-
-Weights = dict[str, Array]
-
-
 def shape_of(name: str) -> tuple[int, ...]:
     """The shape of an array in a file, which covers the kinds of the standard deck only."""
     name = name.removeprefix(LATER)
-    shape = list(MODEL[name].shape)
+    shape = list(Model.dtype[name].shape)
     if name in _KIND_AXIS:
         shape[_KIND_AXIS[name]] = _STANDARD_KINDS
     return tuple(shape)
 
 
 def save_weights(file: IO[bytes], weights: Weights) -> None:
-    np.savez_compressed(
-        file, format=np.int64(FORMAT if LATER + "last" in weights else 1), **weights
-    )
+    version = np.int64(FORMAT if LATER + "last" in weights else 1)
+    np.savez_compressed(file, format=version, **weights)  # type: ignore[arg-type]
 
 
 def load_weights(path: str | Path) -> Weights:
@@ -129,14 +108,14 @@ def _check(weights: Weights) -> None:
 
 
 @functools.lru_cache(maxsize=16)
-def hardness(packer: Packer) -> Array:
+def hardness(packer: Packer) -> NDArray[np.float64]:
     """By kind: 0 if an eighth of the deck's pairs give it, and 1 if one pair in 250 does."""
     share = packer.counts(packer.rules.deck)[: len(packer.values)] / len(packer.rules.deck)
     ease = np.einsum("a,b,abc->c", share, share, packer.relation)
     return np.clip(np.log(0.125 / (ease + 1e-9)) / 3.5, 0, 1.25).round(4)
 
 
-def standard_kinds(packer: Packer) -> Array:
+def standard_kinds(packer: Packer) -> NDArray[np.intp]:
     """By kind, the standard card whose weights it uses: itself, or one as hard to lay."""
     standard, own = hardness(packer_for(STANDARD)), hardness(packer)
     gaps = np.abs(own[:, None] - standard)
@@ -144,24 +123,15 @@ def standard_kinds(packer: Packer) -> Array:
     return gaps.argmin(axis=1)
 
 
-def network_of(weights: Weights, prefix: str = "") -> Weights:
-    """The arrays of the evaluation or, with `LATER`, of the second network."""
-    chosen = (name for name in weights if name.startswith(LATER) == bool(prefix))
-    return {name.removeprefix(prefix): weights[name] for name in chosen}
-
-
-def build_model(weights: Weights, packer: Packer, prefix: str = "") -> Array:
-    """A `MODEL` for a deck."""
-    weights, nearest = network_of(weights, prefix), standard_kinds(packer)
-    kinds = len(nearest)
-    models = aligned_array(MODEL)
-    model = models[0]
-    model["hardness"][:kinds] = hardness(packer)
-    model["has_network"] = "last" in weights
-    for name, array in weights.items():
-        if name in _KIND_AXIS:
-            axis = _KIND_AXIS[name]
-            model[name].swapaxes(0, axis)[:kinds] = array.swapaxes(0, axis)[nearest]
+def build_model(weights: Weights, packer: Packer, prefix: str = "") -> Model:
+    """The evaluation for a deck or, with the prefix `LATER`, the second network."""
+    model, nearest = new_aligned(Model), standard_kinds(packer)
+    model.deck, model.has_network = packer.deck, prefix + "last" in weights
+    model.hardness[: len(nearest)] = hardness(packer)
+    for name in (name for name in ("linear", "likelihood", *NETWORK) if prefix + name in weights):
+        source, target = weights[prefix + name], getattr(model, name)
+        if axis := _KIND_AXIS.get(name):
+            target.swapaxes(0, axis)[: len(nearest)] = source.swapaxes(0, axis)[nearest]
         else:
-            model[name] = array
-    return models
+            target[:] = source
+    return model

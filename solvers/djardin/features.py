@@ -1,11 +1,11 @@
-"""What the evaluation knows of a position, from one seat's side.
+"""What one seat knows and believes: the evaluation's features, and samples of the hidden cards.
 
 A card's *hardness* runs from 0, for a value that many pairs of the deck give, to about 1, for
 one that few do. The *rival* is the next opponent to move. A seat *seems greedy* when it
 has moved, and has only ever laid cards or exchanged its whole hand: it may lay all that it can.
 """
 
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from pioche.engine.djardin.packed.state import (
     COVER,
     EXCHANGE,
     KINDS,
-    Array,
     Deck,
     Hand,
     KindSet,
@@ -27,119 +26,143 @@ from pioche.engine.djardin.packed.state import (
     fraction,
     has,
     random_bits,
-    record,
     shuffle,
     unseen_copies,
 )
 from pioche.engine.djardin.packed.turns import top
+from pioche.engine.djardin.rules import MAX_PLAYERS
 from pioche.engine.jit.bits import single
 from pioche.engine.jit.kernel import inlined, subroutine
 from pioche.engine.jit.members import members
-
-Features = Any
-Belief = Any
-Model = Any
+from pioche.engine.jit.types import Array, Array2, Array3, Float32, Record
 
 JUST_MOVED, TO_MOVE, WAITING = MOMENTS = range(3)
 _SIZES = 3  # Hands of one card, of two, and of more have linear weights of their own.
 STAGES = len(MOMENTS) * _SIZES
+_GRADES = 6
+SITUATIONS = (COVER + 1) * _GRADES * 2
+NEVER_OFFERED, PASSED_OVER, DECLINED = CLUES = range(3)
+WIDE, NARROW = 64, 32  # The network's two layers.
 
-_NUMBERS = record(
-    ("one", "f4"),
-    ("moment", "f4", len(MOMENTS)),
-    ("players", "f4", 3),
-    ("first_turn", "f4", 2),  # Whether it is the first turn of the game, or the second.
-    ("piles", "f4"),
-    ("lines", "f4"),
-    ("openings", "f4"),  # Over all lines, the chance that a card of the rival's fits.
-    ("draw_fits", "f4"),  # The chance that an unseen card is layable.
-    ("rival_size", "f4"),
-    ("rival_excess", "f4"),  # Cards beyond ten. A huge hand can chain nearly all of itself.
-    ("rival_size_is", "f4", 6),
-    ("rival_hardness", "f4"),
-    ("rival_exchanged", "f4"),
-    ("rival_greedy", "f4"),
-    ("rival_fits", "f4", 3),  # By the rival's size: the chance that a card of theirs is layable,
-    ("rival_fits_hard", "f4", 3),  # the same weighed by hardness,
-    ("rival_fits_soon", "f4", 3),  # and the chance that it is one placement away.
-    ("rival_goes_out", "f4"),
-    ("others_size_is", "f4", 4),  # The smallest hand among the remaining opponents.
-    ("draws", "f4"),  # Cards that an exchange is about to draw. The rest depend on the hand.
-    ("exchanging", "f4"),
-    ("replacing", "f4"),
-    ("size", "f4"),
-    ("size_is", "f4", 6),
-    ("hardness", "f4"),  # Sums over the hand, from here to `prospects`.
-    ("hardness_squared", "f4"),
-    ("layable", "f4"),
-    ("layable_hardness", "f4"),
-    ("secure_hardness", "f4"),  # Layable on two lines.
-    ("prepared", "f4"),  # Layable after another held card.
-    ("prepared_hardness", "f4"),
-    ("linked_hardness", "f4"),  # Given by another held card and a top card.
-    ("paired_hardness", "f4"),  # Given by two held cards.
-    ("help", "f4"),  # The chance that an unseen card can be laid so as to allow it.
-    ("help_hardness", "f4"),
-    ("prospects", "f4"),  # The chance that an unseen card and some top card give it.
-    ("hardest", "f4"),
-    ("hardest_stuck", "f4"),
-    ("stuck_is", "f4", 4),  # Cards that are neither layable nor prepared.
-)
-NUMBERS = _NUMBERS.itemsize // 4
-_FIRST_OF_HAND = _NUMBERS.fields["draws"][1] // 4  # type: ignore[index]
+
+class _Numbers(Record):
+    one: Float32
+    moment: Annotated[Array[Float32], len(MOMENTS)]
+    players: Annotated[Array[Float32], 3]
+    first_turn: Annotated[
+        Array[Float32], 2
+    ]  # Whether it is the first turn of the game, or the second.
+    piles: Float32
+    lines: Float32
+    openings: Float32  # Over all lines, the chance that a card of the rival's fits.
+    draw_fits: Float32  # The chance that an unseen card is layable.
+    rival_size: Float32
+    rival_excess: Float32  # Cards beyond ten. A huge hand can chain nearly all of itself.
+    rival_size_is: Annotated[Array[Float32], 6]
+    rival_hardness: Float32
+    rival_exchanged: Float32
+    rival_greedy: Float32
+    rival_fits: Annotated[
+        Array[Float32], 3
+    ]  # By the rival's size: the chance that a card of theirs is layable,
+    rival_fits_hard: Annotated[Array[Float32], 3]  # the same weighed by hardness,
+    rival_fits_soon: Annotated[Array[Float32], 3]  # and the chance that it is one placement away.
+    rival_goes_out: Float32
+    others_size_is: Annotated[Array[Float32], 4]  # The smallest hand among the remaining opponents.
+    draws: Float32  # Cards that an exchange is about to draw. The rest depend on the hand.
+    exchanging: Float32
+    replacing: Float32
+    size: Float32
+    size_is: Annotated[Array[Float32], 6]
+    hardness: Float32  # Sums over the hand, from here to `prospects`.
+    hardness_squared: Float32
+    layable: Float32
+    layable_hardness: Float32
+    secure_hardness: Float32  # Layable on two lines.
+    prepared: Float32  # Layable after another held card.
+    prepared_hardness: Float32
+    linked_hardness: Float32  # Given by another held card and a top card.
+    paired_hardness: Float32  # Given by two held cards.
+    help: Float32  # The chance that an unseen card can be laid so as to allow it.
+    help_hardness: Float32
+    prospects: Float32  # The chance that an unseen card and some top card give it.
+    hardest: Float32
+    hardest_stuck: Float32
+    stuck_is: Annotated[Array[Float32], 4]  # Cards that are neither layable nor prepared.
+
+
+NUMBERS = _Numbers.dtype.itemsize // 4
+_FIRST_OF_HAND = _Numbers.dtype.fields["draws"][1] // 4  # type: ignore[index]
 HELD, HELD_TWICE, LAYABLE, PREPARED, LINKED, OFFERED, TOPS = PLANES = range(7)
 
 
-def _with_vector(named: np.dtype[np.void], rest: np.dtype[np.void]) -> np.dtype[np.void]:
-    """`named` then `rest`, plus a field `numbers` that shows all of `named` as one vector."""
-    start = -(-named.itemsize // 8) * 8
-    fields = {name: named.fields[name] for name in named.names}  # type: ignore[index,union-attr]
-    for name, (dtype, offset) in rest.fields.items():  # type: ignore[union-attr,misc]
-        fields[name] = dtype, start + offset
-    fields["numbers"] = np.dtype(("f4", NUMBERS)), 0
-    return np.dtype(fields)  # type: ignore[call-overload]
+class Features(_Numbers):
+    stage: int
+    planes: Annotated[Array[KindSet], len(PLANES)]
+    numbers: Annotated[Array[Float32], NUMBERS]  # Laid over the named ones, as in a C union.
 
 
-FEATURES = _with_vector(_NUMBERS, record(("stage", "i8"), ("planes", "i8", len(PLANES))))
+_OVERLAID = dict(Features.dtype.fields or ()) | {"numbers": (Features.dtype["numbers"], 0)}
+Features.dtype = np.dtype((Features, np.dtype(_OVERLAID, align=True)))  # type: ignore[call-overload]
 
-# What a seat works out once, before it compares its moves.
-BELIEF = record(
-    ("seat", "i8"),
-    ("rival", "i8"),
-    ("moment", "i8"),
-    ("rival_hardness", "f4"),
-    ("unseen", "f4", KINDS),  # The chance that an unseen card is of each kind.
-    ("rival_odds", "f4", KINDS),  # The same for a card in the rival's hand.
-    ("helpers", "i8", KINDS),  # Scratch: by held kind, the layable kinds that would allow it,
-    ("secure", "i8"),  # and the kinds that are layable on two lines.
-)
+
+class Model(Record):
+    """An evaluation's weights, for one deck."""
+
+    by_number: Annotated[Array2[Float32], NUMBERS, WIDE]
+    by_kind: Annotated[Array3[Float32], len(PLANES), KINDS, WIDE]
+    middle: Annotated[Array2[Float32], WIDE, NARROW]
+    middle_bias: Annotated[Array[Float32], NARROW]
+    last: Annotated[Array[Float32], NARROW]
+    linear: Annotated[Array2[Float32], STAGES, NUMBERS]
+    hardness: Annotated[Array[Float32], KINDS]
+    # How much likelier than chance a seat is to hold a kind.
+    likelihood: Annotated[Array3[Float32], SITUATIONS, len(CLUES), KINDS]
+    has_network: bool
+    deck: Deck
+
+
+class Belief(Record):
+    """What a seat works out once, before it compares its moves."""
+
+    seat: int
+    rival: int
+    moment: int
+    rival_hardness: Float32
+    unseen: Annotated[Array[Float32], KINDS]  # The chance that an unseen card is of each kind.
+    rival_odds: Annotated[Array[Float32], KINDS]  # The same for a card in the rival's hand.
+    helpers: Annotated[Array[KindSet], KINDS]  # By held kind, the layable kinds that allow it.
+    secure: KindSet  # Layable on two lines.
+
+
+class Determinization(Record):
+    """A whole game, with the cards that one seat cannot see sampled."""
+
+    table: PackedTable
+    hands: Annotated[Array[Hand], MAX_PLAYERS]
+    stock: Stock
+    pool: Hand  # The cards still to be dealt.
 
 
 @subroutine
 def describe_table(
-    deck: Deck, model: Model, table: PackedTable, hand: Hand, belief: Belief, features: Features
+    model: Model, table: PackedTable, hand: Hand, belief: Belief, features: Features
 ) -> None:
     """Fill in the features that hold for this hand and for any part of it."""
     for index in range(_FIRST_OF_HAND):
         features.numbers[index] = 0
     features.one = features.moment[belief.moment] = features.players[table.players - 2] = 1
-    tops, offered, belief.secure, soon = _survey(deck, table, hand, belief, features)
+    tops, offered, belief.secure, soon = _survey(model.deck, table, hand, belief, features)
     if table.turns < 2:
         features.first_turn[table.turns] = 1
     features.draw_fits = chance(belief.unseen, offered)
     features.planes[OFFERED], features.planes[TOPS] = offered, tops
-    _describe_opponents(model, table, belief, offered, soon, features)
+    _describe_opponents(model, table, belief, soon, features)
 
 
 @subroutine
 def describe_hand(
-    deck: Deck,
-    model: Model,
-    hand: Hand,
-    belief: Belief,
-    draws: int,
-    replacing: bool,
-    features: Features,
+    model: Model, hand: Hand, belief: Belief, draws: int, replacing: bool, features: Features
 ) -> None:
     """Fill in the rest. The seat may have `draws` cards, or a replacement, still to draw."""
     for index in range(_FIRST_OF_HAND, NUMBERS):
@@ -149,7 +172,7 @@ def describe_hand(
     features.draws, features.exchanging, features.replacing = draws / 4, draws > 0, replacing
     features.size = min(size, 16) / 4
     features.size_is[min(size, 6) - 1] = 1
-    _describe_cards(deck, model, hand, belief, features)
+    _describe_cards(model, hand, belief, features)
 
 
 @inlined
@@ -158,7 +181,7 @@ def seems_greedy(table: PackedTable, seat: int) -> bool:
 
 
 @inlined
-def chance(odds: Any, kinds: KindSet) -> float:
+def chance(odds: Array[Float32], kinds: KindSet) -> float:
     total = single(0)
     for kind in members(kinds):
         total += odds[kind]
@@ -198,11 +221,9 @@ def _survey(
 
 
 @inlined
-def _describe_cards(
-    deck: Deck, model: Model, hand: Hand, belief: Belief, features: Features
-) -> None:
+def _describe_cards(model: Model, hand: Hand, belief: Belief, features: Features) -> None:
     tops, offered, secure = features.planes[TOPS], features.planes[OFFERED], belief.secure
-    twice = prepared = linked = stuck = 0
+    deck, twice, prepared, linked, stuck = model.deck, 0, 0, 0, 0
     for kind in members(hand.held):
         twice |= (hand.counts[kind] > 1) << kind
     for kind in members(hand.held):
@@ -247,14 +268,9 @@ def _describe_cards(
 
 @inlined
 def _describe_opponents(
-    model: Model,
-    table: PackedTable,
-    belief: Belief,
-    offered: KindSet,
-    soon: KindSet,
-    features: Features,
+    model: Model, table: PackedTable, belief: Belief, soon: KindSet, features: Features
 ) -> None:
-    size = table.hand_sizes[belief.rival]
+    size, offered = table.hand_sizes[belief.rival], features.planes[OFFERED]
     features.rival_size = min(size, 10) / 4
     features.rival_excess = (min(max(size, 10), 30) - 10) / 8
     features.rival_size_is[min(size, 6) - 1] = 1
@@ -282,13 +298,6 @@ def _describe_opponents(
         features.others_size_is[smallest - 1] = 1
 
 
-# Guessing the other hands from what their holders did, and did not, lay.
-
-_GRADES = 6
-SITUATIONS = (COVER + 1) * _GRADES * 2
-NEVER_OFFERED, PASSED_OVER, DECLINED = CLUES = range(3)
-
-
 @inlined
 def situation(table: PackedTable, seat: int) -> int:
     """A seat's last move, its hand size or the share that it kept, and if it seems greedy."""
@@ -308,12 +317,12 @@ def clue(table: PackedTable, seat: int, kind: int) -> int:
 
 @subroutine
 def update_belief(
-    deck: Deck, model: Model, table: PackedTable, hand: Hand, seat: int, moment: int, belief: Belief
+    model: Model, table: PackedTable, hand: Hand, seat: int, moment: int, belief: Belief
 ) -> None:
     """Work out what `seat`, holding `hand`, may believe about the cards that it has not seen."""
     rival = table.seat if table.seat != seat else (seat + 1) % table.players
     belief.seat, belief.rival, belief.moment = seat, rival, moment
-    likelihood = model.likelihood[situation(table, rival)]
+    deck, likelihood = model.deck, model.likelihood[situation(table, rival)]
     cards = total = 1e-9
     for kind in range(deck.kinds):
         copies = unseen_copies(deck, table, hand, kind)
@@ -330,10 +339,9 @@ def update_belief(
 
 
 @subroutine
-def resample_hands(
-    deck: Deck, model: Model, table: PackedTable, hands: Array, pool: Hand, rng: Rng
-) -> None:
-    """Deal the opponents of the seat to move likely hands out of its unseen cards, in `pool`."""
+def _resample_hands(model: Model, game: Determinization, rng: Rng) -> None:
+    """Deal the opponents of the seat to move likely hands out of the pool."""
+    deck, table, hands, pool = model.deck, game.table, game.hands, game.pool
     for seat in range(table.players):
         if seat == table.seat:
             continue
@@ -353,17 +361,9 @@ def resample_hands(
 
 
 @subroutine
-def resample(
-    deck: Deck,
-    model: Model,
-    table: PackedTable,
-    hands: Array,
-    stock: Stock,
-    pool: Hand,
-    rng: Rng,
-    hands_known: bool,
-) -> None:
-    """Sample all that the seat to move cannot see. Its own hand must be in `hands` already."""
+def resample(model: Model, game: Determinization, rng: Rng, hands_known: bool) -> None:
+    """Sample all that the seat to move cannot see. Its own hand must be in the game already."""
+    deck, table, hands, stock, pool = model.deck, game.table, game.hands, game.stock, game.pool
     for kind in range(deck.kinds):
         pool.counts[kind] = unseen_copies(deck, table, hands[table.seat], kind)
     if hands_known:
@@ -373,7 +373,7 @@ def resample(
                     pool.counts[kind] -= hands[seat].counts[kind]
                     hands[seat].discarded[kind] = 0
     else:
-        resample_hands(deck, model, table, hands, pool, rng)
+        _resample_hands(model, game, rng)
     size = fill_stock(stock, pool.counts)
     shuffle(rng, stock.cards, size)
     stock.state = random_bits(rng)

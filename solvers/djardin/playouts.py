@@ -1,17 +1,20 @@
-"""Playing a position out many times with built-in bots, for searches written in Python."""
+"""The parts of a search written in Python: playouts with built-in bots, and a longest chain."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from threading import Event
+from typing import cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.engine.djardin.game import MAX_SEED, Game, View
-from pioche.engine.djardin.packed.packing import Batch, packer_for
-from pioche.engine.djardin.packed.state import NOBODY, Array
+from pioche.engine.djardin.packed.packing import NO_LIMIT, Batch, packer_for
+from pioche.engine.djardin.packed.state import NOBODY, PackedTable
 from pioche.engine.djardin.positions import check_action, checked_game, sample_game
 from pioche.engine.djardin.rules import (
     MATHABLE,
+    MAX_HAND_SIZE,
     Action,
     Place,
     Placement,
@@ -22,11 +25,15 @@ from pioche.engine.djardin.rules import (
 )
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import PiocheError
-from pioche.solvers.djardin.bots.base import BuiltIn
+from pioche.engine.jit.types import array_of, column, new, zeros
+from pioche.solvers.djardin.bots.base import BuiltIn, thread_space
 from pioche.solvers.djardin.bots.names import built_in
-from pioche.solvers.djardin.bots.simple import Greedy
+from pioche.solvers.djardin.bots.simple import HUGE_HAND_NODES, Greedy
+from pioche.solvers.djardin.search.chains import ChainSearch
+from pioche.solvers.djardin.search.wins import THOROUGH_NODES, search_for_win
 
 MAX_PLAYOUTS = 10**9
+PLAYOUT_NODES = 10_000
 _BATCH = 512
 
 
@@ -37,6 +44,7 @@ class Playouts:
     count: int
     scores: tuple[float, ...]
     actions: int  # Over all playouts. A whole chain is one, and so is a replacement.
+    cut_short: int = 0  # The playouts that spent their `max_nodes`.
 
 
 def playouts(
@@ -47,14 +55,17 @@ def playouts(
     after: Action | Place | None = None,
     drawn: int | None = None,
     seed: int = 0,
+    max_nodes: int | None = PLAYOUT_NODES,
 ) -> Playouts:
     """Play to the end `count` times, with one built-in bot in every seat, or a list by seat.
 
     A `Game` is played as it lies. From a `View`, each playout deals the unseen cards anew, and
     the same `seed` gives the same deals. The first move is `after`, if given: an action, or the
-    pile for the card `drawn`.
+    pile for the card `drawn`. Once `greedy` and `patient` have searched `max_nodes` placements in
+    one playout, they finish it with short searches.
     """
     count = whole_number("the number of playouts", count, 1, MAX_PLAYOUTS)
+    nodes = NO_LIMIT if max_nodes is None else whole_number("max_nodes", max_nodes, 1, NO_LIMIT)
     rng = np.random.default_rng(whole_number("the seed", seed, 0, MAX_SEED))
     if isinstance(start, Game) and start.over and after is None:
         shares = _shares(
@@ -66,18 +77,21 @@ def playouts(
     if after is not None:
         after = check_action(game.view(), after, game.drawn)
     batch = Batch(packer_for(game.rules), players, min(count, _BATCH))
-    totals, actions = np.zeros(players), 0
+    totals, actions, cut_short = np.zeros(players), 0, 0
     for first in range(0, count, _BATCH):
         size = min(_BATCH, count - first)
         _set_up(batch, size, game, start, rng)
+        batch.seen.packed.nodes_left[:] = nodes
         if after is not None:
             batch.seen.packer.set_move(batch.seen.moves[0], after, game.drawn)
             batch.seen.moves[1:size] = batch.seen.moves[0]
-            batch.make_moves(np.arange(size))
+            batch.make_moves(np.arange(size, dtype=np.int64))
         _play_out(batch, size, bots)
-        totals += _shares(batch.tables["winner"][:size], players)
+        totals += _shares(column(batch.tables, PackedTable.winner)[:size], players)
         actions += int(batch.turns_taken[:size].sum())
-    return Playouts(count=count, scores=tuple((totals / count).tolist()), actions=actions)
+        cut_short += int((batch.seen.packed.nodes_left[:size] <= 0).sum())
+    scores = tuple((totals / count).tolist())
+    return Playouts(count=count, scores=scores, actions=actions, cut_short=cut_short)
 
 
 def _bots(policy: str | BuiltIn | Sequence[str | BuiltIn], players: int) -> list[BuiltIn]:
@@ -97,41 +111,44 @@ def _set_up(
         for row in range(size):  # A pass rules cards out, which only `sample_game` allows for.
             batch.copy_in(slice(row, row + 1), sample_game(start, rng, game.drawn), seeds[row, 1:])
     elif isinstance(start, View):
-        batch.deal_hidden_cards(seeds[:, 0].copy())
+        batch.deal_hidden_cards(seeds[:, 0])
 
 
 def _play_out(batch: Batch, size: int, bots: list[BuiltIn]) -> None:
-    seating, never = np.tile([bots.index(bot) for bot in bots], (size, 1)), Event()
+    seats, never = array_of(int, [bots.index(bot) for bot in bots]), Event()
+    seating = np.tile(seats, (size, 1))
     playing = True
     while playing:
         playing = False
-        for index in sorted(set(seating[0].tolist())):
+        for index in sorted(set(seats.tolist())):
             if len(waiting := batch.call(index, seating)):
                 bots[index].choose(batch.observations(bots[index].cheats), waiting, never)
                 batch.make_moves(waiting)
                 playing = True
 
 
-def _shares(winners: Array, players: int) -> Array:
-    return (winners[:, None] == np.arange(players)).sum(axis=0) + (
-        winners == NOBODY
-    ).sum() / players
+def _shares(winners: NDArray[np.int64], players: int) -> NDArray[np.float64]:
+    draws, *wins = np.bincount(winners - NOBODY, minlength=1 + players)
+    return np.array(wins) + draws / players
 
 
-# A longest chain for any table and hand, whatever deck they came from.
+class Chain(tuple[Placement, ...]):
+    """Placements in order. With `cut_short` the search gave up, so there may be a longer chain."""
+
+    cut_short = False
 
 
-def longest_chain(table: Table, hand: Iterable[int]) -> tuple[Placement, ...]:
-    """The chain that `greedy` lays: the first of the longest, by (card, row, column).
+def longest_chain(table: Table, hand: Iterable[int]) -> Chain:
+    """The first of the longest chains, by (card, row, column), whatever deck the cards are from.
 
-    It is exact for up to 12 cards. A larger hand gets the longest within a million placements.
+    Past 12 cards that search may give up. A win is then searched for apart, at greater length.
     """
     if not isinstance(table, Table):
         raise TypeError(f'Expected a Table, not {table!r:.40}: use parse_table("4 10 / 17 2").')
-    cards = checked_cards("the hand", tuple(hand))
+    cards = checked_cards("dj_the_hand", tuple(hand))
     values = set(checked_cards("the table with the hand", (*table.values(), *cards)))
     if not cards or not table:
-        return ()
+        return Chain()
     # Only the values matter to the search, and the standard deck's tables are already made.
     deck = MATHABLE if values <= set(MATHABLE) else tuple(values)
     rules, sizes = Rules(deck=deck, table_size=table.size), (len(cards), 1)
@@ -139,5 +156,12 @@ def longest_chain(table: Table, hand: Iterable[int]) -> tuple[Placement, ...]:
         rules=rules, seat=0, hand=cards, table=table, opening=table, history=(), hand_sizes=sizes,
         stock_size=1, discard_size=0, discards=(),
     )  # fmt: skip
-    action = Greedy().answer(view, np.random.default_rng(0))
-    return tuple(action.placements) if isinstance(action, Play) else ()
+    seen = packer_for(rules).observe(view)
+    Greedy().choose(seen, zeros(int, 1), Event())
+    action, nodes = seen.packer.action(seen.moves[0]), NO_LIMIT - seen.packed.nodes_left[0]
+    chain = Chain(action.placements if isinstance(action, Play) else ())
+    if len(cards) > max(MAX_HAND_SIZE, len(chain)) and nodes >= HUGE_HAND_NODES:
+        if search_for_win(seen, 0, thread_space(new, ChainSearch), THOROUGH_NODES):
+            return Chain(cast(Play, seen.packer.action(seen.moves[0])).placements)
+        chain.cut_short = True
+    return chain

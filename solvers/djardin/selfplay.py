@@ -1,6 +1,6 @@
 """Games that a model plays against itself, as examples to learn from."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from pioche.engine.djardin.packed.state import (
     EXCHANGE,
@@ -8,7 +8,6 @@ from pioche.engine.djardin.packed.state import (
     NO_CARD,
     NOBODY,
     REPLACE,
-    Array,
     Deck,
     Hand,
     Move,
@@ -20,30 +19,36 @@ from pioche.engine.djardin.packed.state import (
     extend_move,
     fraction,
     random_bits,
-    record,
     unseen_copies,
 )
 from pioche.engine.djardin.packed.turns import deal_game, make_move
 from pioche.engine.djardin.rules import MAX_PLAYERS
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
-from pioche.solvers.djardin.features import FEATURES, Model, clue, situation
+from pioche.engine.jit.types import Array, Float32, Record, UInt8
+from pioche.solvers.djardin.features import Features, Model, clue, situation
 from pioche.solvers.djardin.search.chains import greedy_move
 from pioche.solvers.djardin.search.lookahead import LookSpace, state_value
-from pioche.solvers.djardin.search.shortlist import WON, Effort, evaluate_move, shortlist
+from pioche.solvers.djardin.search.shortlist import WON, Effort, Scratch, evaluate_move, shortlist
 
-EXAMPLE = record(
-    ("features", FEATURES),
-    ("target", "f4"),
-    ("seat", "i8"),
-    ("best", "f4"),  # The value of the best move where the seat had to choose, else negative.
-    ("explored", "?"),
-)
-# A rival's hand, and what the seat to move knew about it.
-REVEALED = record(
-    ("situation", "i8"), ("clues", "u1", KINDS), ("unseen", "u1", KINDS), ("held", "u1", KINDS)
-)
 _NO_CHOICE = -1.0
 _DISCOUNT = 0.996  # A turn's discount. Without it, stalling for ever can look as good as winning.
+
+
+class Example(Record):
+    features: Features
+    target: Float32
+    seat: int
+    best: Float32  # The value of the best move where the seat had to choose, else negative.
+    explored: bool
+
+
+class Revealed(Record):
+    """A rival's hand, and what the seat to move knew about it."""
+
+    situation: int
+    clues: Annotated[Array[UInt8], KINDS]
+    unseen: Annotated[Array[UInt8], KINDS]
+    held: Annotated[Array[UInt8], KINDS]
 
 
 class SelfPlay(NamedTuple):
@@ -57,18 +62,21 @@ class SelfPlay(NamedTuple):
 
 @kernel
 def play_examples(
-    decks: Array,
-    models: Array,
-    rngs: Array,
+    model: Model,
+    rng: Rng,
     games: int,
     self_play: SelfPlay,
     space: LookSpace,
-    examples: Array,
-    reveals: Array,
+    examples: Array[Example],
+    reveals: Array[Revealed],
 ) -> tuple[int, int]:
     """Play until `games` are done or room runs short; return the examples and hands recorded."""
-    deck, model, rng, world = decks[0], models[0], rngs[0], space.world
-    table, stock, scratch = world.tables[0], world.stocks[0], space.lists.scratch[0]
+    deck, table, stock, scratch = (
+        model.deck,
+        space.sampled.table,
+        space.sampled.stock,
+        space.scratch,
+    )
     count = revealed = 0
     for _ in range(games):
         if count + 4 * deck.max_turns > len(examples):
@@ -77,54 +85,46 @@ def play_examples(
         players, greedy = min(players, self_play.most_players), NOBODY
         if players == 2 and fraction(rng) < self_play.greedy_share:
             greedy = below(rng, 2)
-        hands = world.hands[0, :players]
+        hands = space.sampled.hands[:players]
         deal_game(deck, table, hands, stock, random_bits(rng))
         first = count
         while not table.over:
             seat, move = table.seat, space.moves[0]
             if seat == greedy:
-                greedy_move(deck, table, hands[seat], space.lists.chains, move)
+                greedy_move(deck, table, hands[seat], scratch.chains, move)
             else:
                 _reveal_rival(deck, table, hands, reveals[revealed])
                 revealed += 1
-                move = _choose(
-                    deck, model, table, hands[seat], rng, self_play, space, examples[count]
-                )
+                move = _choose(model, rng, self_play, space, examples[count])
                 count += 1
             make_move(deck, table, hands, stock, move)
             # Now and then, a position that the seat did not choose: after a draw, or out of turn.
             watcher = seat if move.type == EXCHANGE and below(rng, 2) else below(rng, 3 * players)
             if watcher < players and watcher != greedy and not table.over and move.type != REPLACE:
-                state_value(deck, model, table, hands, watcher, scratch)
+                state_value(model, table, hands, watcher, scratch)
                 _fill_example(examples[count], scratch, watcher, _NO_CHOICE)
                 count += 1
         for seat in range(players):
-            result = state_value(deck, model, table, hands, seat, scratch)
+            result = state_value(model, table, hands, seat, scratch)
             _set_targets(examples[first:count], seat, result, self_play.trace_decay)
     return count, revealed
 
 
 @inlined
 def _choose(
-    deck: Deck,
-    model: Model,
-    table: PackedTable,
-    hand: Hand,
-    rng: Rng,
-    self_play: SelfPlay,
-    space: LookSpace,
-    example: Array,
+    model: Model, rng: Rng, self_play: SelfPlay, space: LookSpace, example: Example
 ) -> Move:
-    scratch, move = space.lists.scratch[0], space.moves[0]
-    count = shortlist(deck, model, table, hand, self_play.effort, space.lists, space.moves)
+    scratch, move, table = space.scratch, space.moves[0], space.sampled.table
+    hand = space.sampled.hands[table.seat]
+    count = shortlist(model, table, hand, self_play.effort, scratch, space.moves)
     best = move.value
     explored = best < WON and fraction(rng) < self_play.exploration
     if explored:
         move = space.moves[below(rng, count)]
         if table.drawn == NO_CARD and can_draw(table) and below(rng, 3) == 0:
-            _draw_at_random(deck, hand, rng, move)
+            _draw_at_random(model.deck, hand, rng, move)
     scratch.features.one = 0  # Stays so after a win, which has no features.
-    evaluate_move(deck, model, table, hand, move, scratch)
+    evaluate_move(model, table, hand, move, scratch)
     _fill_example(example, scratch, table.seat, best)
     example.explored = explored
     return move
@@ -141,13 +141,13 @@ def _draw_at_random(deck: Deck, hand: Hand, rng: Rng, move: Move) -> None:
 
 
 @inlined
-def _fill_example(example: Array, scratch: Array, seat: int, best: float) -> None:
+def _fill_example(example: Example, scratch: Scratch, seat: int, best: float) -> None:
     example.features = scratch.features
     example.seat, example.best, example.explored = seat, best, False
 
 
 @inlined
-def _reveal_rival(deck: Deck, table: PackedTable, hands: Array, revealed: Array) -> None:
+def _reveal_rival(deck: Deck, table: PackedTable, hands: Array[Hand], revealed: Revealed) -> None:
     rival = (table.seat + 1) % table.players
     revealed.situation = situation(table, rival)
     for kind in range(deck.kinds):
@@ -157,7 +157,7 @@ def _reveal_rival(deck: Deck, table: PackedTable, hands: Array, revealed: Array)
 
 
 @subroutine
-def _set_targets(examples: Array, seat: int, result: float, trace_decay: float) -> None:
+def _set_targets(examples: Array[Example], seat: int, result: float, trace_decay: float) -> None:
     """λ-returns, cut wherever the seat strayed from its best move."""
     target = result
     for index in range(len(examples) - 1, -1, -1):

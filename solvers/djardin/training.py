@@ -1,4 +1,4 @@
-"""All that `train` does for a bot: its evaluation, and for `champion` the second network."""
+"""Learning a bot's weights by self-play: play a generation of games, fit to them, and repeat."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -8,11 +8,13 @@ from threading import Event
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.engine.djardin.game import derive_seed
 from pioche.engine.djardin.packed.packing import Batch, packer_for
-from pioche.engine.djardin.packed.state import KINDS, NO_CARD, NOBODY, RNG, Array
-from pioche.engine.djardin.rules import MAX_PLAYERS, SQUARE, STANDARD, Rules
+from pioche.engine.djardin.packed.state import KINDS, NO_CARD, NOBODY, Move, PackedTable, Rng
+from pioche.engine.djardin.rules import MAX_PLAYERS, SQUARE, Rules
+from pioche.engine.jit.types import Array, column, new, zeros
 from pioche.solvers.djardin.bots.simple import Greedy
 from pioche.solvers.djardin.evaluation import (
     LATER,
@@ -22,28 +24,42 @@ from pioche.solvers.djardin.evaluation import (
     shape_of,
     standard_kinds,
 )
-from pioche.solvers.djardin.features import FEATURES, STAGES
-from pioche.solvers.djardin.search.duel import Duel, duel_space, rate_moves
+from pioche.solvers.djardin.features import STAGES, Features, Model
+from pioche.solvers.djardin.search.champion import Search, Settings, champion_space, rate_moves
 from pioche.solvers.djardin.search.lookahead import look_space
 from pioche.solvers.djardin.search.shortlist import WON, Effort
-from pioche.solvers.djardin.selfplay import EXAMPLE, REVEALED, SelfPlay, play_examples
+from pioche.solvers.djardin.selfplay import Example, Revealed, SelfPlay, play_examples
 
-# Fitting a network to examples, by Adam.
+_BATCH = 512  # Examples for each step of Adam.
+_GAMES_A_CALL = 100  # Few enough that Ctrl-C is seen soon.
+_REPLAYED = 3  # Generations whose examples are kept.
+MAX_TURNS = 60  # An untrained model would otherwise exchange for ever.
+# For the second network.
+GENERATIONS = 8
+_GAMES_A_BATCH = 200
+_PLAYERS = (2, 2, 2, 3, 2, 2, 2, 4, 2, 2)  # In one batch after another.
+_NO_SEARCH = Settings(Effort(4, 1, 5_000), samples=0, win_nodes=500)
+_TRACE_DECAY = 0.5  # λ of TD(λ).
+_RATE = 0.001
+_SELF, _GREEDY = range(2)
+_GREEDY_SHARE = 0.15  # Of the games, in which one seat is `greedy`'s.
 
-_BATCH = 512
+
+Generations = Iterator[tuple[Weights, float]]  # The weights after each, and their cross-entropy.
 
 
 class Examples(NamedTuple):
-    numbers: Array
-    planes: Array
-    stages: Array
-    targets: Array
+    numbers: NDArray[np.float32]
+    planes: NDArray[np.int64]
+    stages: NDArray[np.int64]
+    targets: NDArray[np.float32]
 
     @classmethod
-    def of(cls, features: Array, targets: Array) -> "Examples":
-        kept = features["one"] == 1
-        columns = features["numbers"], features["planes"], features["stage"], targets
-        return cls(*(column[kept] for column in columns))
+    def of(cls, features: Array[Features], targets: NDArray[np.float32]) -> "Examples":
+        kept = column(features, Features.one) == 1
+        fields = Features.numbers, Features.planes, Features.stage
+        numbers, planes, stages = (column(features, field)[kept] for field in fields)
+        return cls(numbers, planes, stages, targets[kept])
 
     @classmethod
     def joined(cls, parts: list["Examples"]) -> "Examples":
@@ -54,7 +70,7 @@ class Adam:
     def __init__(self) -> None:
         self._steps = 0
         self._means: Weights = {}
-        self._squares: Weights = {}
+        self._squares: dict[str, NDArray[np.floating]] = {}
 
     def step(self, weights: Weights, gradients: Weights, rate: float) -> None:
         self._steps += 1
@@ -71,7 +87,7 @@ class Adam:
 def fit(
     weights: Weights,
     examples: Examples,
-    nearest: Array,
+    nearest: NDArray[np.intp],
     optimiser: Adam,
     rate: float,
     rng: np.random.Generator,
@@ -83,14 +99,16 @@ def fit(
     losses = []
     for rows in np.array_split(order, max(1, len(order) // _BATCH)):
         loss, gradients = _gradients(
-            weights, Examples(*(column[rows] for column in examples)), nearest
+            weights, Examples._make(part[rows] for part in examples), nearest
         )
         optimiser.step(weights, gradients, rate)
         losses.append(loss)
     return float(np.mean(losses))
 
 
-def _gradients(weights: Weights, batch: Examples, nearest: Array) -> tuple[float, Weights]:
+def _gradients(
+    weights: Weights, batch: Examples, nearest: NDArray[np.intp]
+) -> tuple[float, Weights]:
     """The mean cross-entropy of `evaluate` on a batch, and its gradient."""
     numbers, planes, stages, targets = batch
     logits = (weights["linear"][stages] * numbers).sum(axis=1)
@@ -117,14 +135,6 @@ def _gradients(weights: Weights, batch: Examples, nearest: Array) -> tuple[float
     return float(np.mean(np.logaddexp(0, logits) - targets * logits)), gradients
 
 
-# Learning weights by self-play: play a generation of games, fit to them, and repeat.
-
-GAMES = 10_000  # In a generation.
-_GAMES_A_CALL = 100  # Few enough that Ctrl-C is seen soon.
-_REPLAYED = 3  # Generations whose examples are kept.
-MAX_TURNS = 60  # An untrained model would otherwise exchange for ever.
-
-
 class Recipe(NamedTuple):
     generations: int
     network: bool
@@ -139,20 +149,16 @@ RECIPES = {
 }
 
 
-def train(
-    recipe: Recipe, seed: int, games: int = GAMES, rules: Rules = STANDARD
-) -> Iterator[tuple[Weights, float]]:
-    """Yield the weights after each generation, and their cross-entropy on its examples."""
+def _train(recipe: Recipe, seed: int, games: int, rules: Rules) -> Generations:
     rng = np.random.default_rng(derive_seed("training", seed))
     weights = _first_weights(recipe, rng)
-    packer = packer_for(replace(rules, max_turns=min(rules.max_turns, MAX_TURNS)))
+    packer = packer_for(rules)
     nearest = standard_kinds(packer)
-    seats = min((len(rules.deck) - len(SQUARE)) // rules.hand_size, MAX_PLAYERS)
-    self_play = recipe.self_play._replace(most_players=seats)
-    space, rngs = look_space(), np.zeros(1, RNG)
-    rngs["state"] = rng.integers(2**63)
+    self_play = recipe.self_play._replace(most_players=_seats(rules))
+    space, dealer = look_space(), new(Rng)
+    dealer.state = int(rng.integers(2**63))
     room = 4 * packer.rules.max_turns * (_GAMES_A_CALL + 1)
-    examples, reveals = np.zeros(room, EXAMPLE), np.zeros(room, REVEALED)
+    examples, reveals = zeros(Example, room), zeros(Revealed, room)
     replay: deque[Examples] = deque(maxlen=_REPLAYED)
     optimiser, inference = Adam(), _Inference(nearest)
     for generation in range(recipe.generations):
@@ -161,9 +167,10 @@ def train(
         for first in range(0, games, _GAMES_A_CALL):
             count = min(_GAMES_A_CALL, games - first)
             made, revealed = play_examples(
-                packer.deck, model, rngs, count, self_play, space, examples, reveals
+                model, dealer, count, self_play, space, examples, reveals
             )
-            parts.append(Examples.of(examples["features"][:made], examples["target"][:made]))
+            features, targets = column(examples, Example.features), column(examples, Example.target)
+            parts.append(Examples.of(features[:made], targets[:made]))
             if recipe.inference:
                 inference.observe(weights["likelihood"], reveals[:revealed])
         replay.append(Examples.joined(parts))
@@ -172,6 +179,10 @@ def train(
         progress = generation / recipe.generations
         rate = recipe.rate * (0.02 + 0.49 * (1 + np.cos(np.pi * progress)))
         yield weights, fit(weights, Examples.joined(list(replay)), nearest, optimiser, rate, rng)
+
+
+def _seats(rules: Rules) -> int:
+    return min((len(rules.deck) - len(SQUARE)) // rules.hand_size, MAX_PLAYERS)
 
 
 def _first_weights(recipe: Recipe, rng: np.random.Generator) -> Weights:
@@ -191,22 +202,23 @@ class _Inference:
     _FADING = 0.85  # Each generation.
     _PRIOR = 2.0  # Cards, spread as over all kinds with the same situation and clue.
 
-    def __init__(self, nearest: Array) -> None:
+    def __init__(self, nearest: NDArray[np.intp]) -> None:
         self._nearest = nearest
         self._held = np.zeros(shape_of("likelihood"))
         self._exposure = np.zeros(shape_of("likelihood"))
 
-    def observe(self, likelihood: Array, reveals: Array) -> None:
+    def observe(self, likelihood: NDArray[np.float32], reveals: Array[Revealed]) -> None:
         clues, unseen, held = (
-            reveals[name][:, : len(self._nearest)] for name in ("clues", "unseen", "held")
+            np.asarray(column(reveals, field))[:, : len(self._nearest)]
+            for field in (Revealed.clues, Revealed.unseen, Revealed.held)
         )
-        where = reveals["situation"][:, None], clues, self._nearest
+        where = column(reveals, Revealed.situation).reshape(-1, 1), clues, self._nearest
         cells = np.ravel_multi_index(where, likelihood.shape)
         share = held.sum(axis=1) / (likelihood.ravel()[cells] * unseen).sum(axis=1)
         for total, amounts in ((self._held, held), (self._exposure, unseen * share[:, None])):
             total += np.bincount(cells.ravel(), amounts.ravel(), total.size).reshape(total.shape)
 
-    def revised(self) -> Array:
+    def revised(self) -> NDArray[np.float32]:
         held, exposure = (
             total.sum(axis=2, keepdims=True) for total in (self._held, self._exposure)
         )
@@ -217,35 +229,23 @@ class _Inference:
         return likelihood.astype(np.float32)
 
 
-# Learning `champion`'s second network: the chance to win of a seat that cannot go out now.
-#
-# It starts as a copy of the evaluation, and is fitted to games that the evaluation plays alone.
-# The search's own values would be a poor target: their optimism feeds on itself in long games.
-
-GENERATIONS = 8
-_GAMES_A_BATCH = 200
-_PLAYERS = (2, 2, 2, 3, 2, 2, 2, 4, 2, 2)  # In one batch after another.
-_NO_SEARCH = Duel(Effort(4, 1, 5_000), samples=0, win_nodes=500)
-_TRACE_DECAY = 0.5  # λ of TD(λ).
-_RATE = 0.001
-_SELF, _GREEDY = range(2)
-_GREEDY_SHARE = 0.15  # Of the games, in which one seat is `greedy`'s.
-
-
-def train_later(
+def _train_later(
     evaluation: Weights, seed: int, generations: int, games: int, rules: Rules
-) -> Iterator[tuple[Weights, float]]:
-    """Yield both networks' weights after each generation, and the second's cross-entropy."""
+) -> Generations:
+    """Learn `champion`'s second network: the chance to win of a seat that cannot go out now.
+
+    It starts as a copy of the evaluation, and is fitted to games that the evaluation plays alone.
+    The search's own values would be a poor target: their optimism feeds on itself in long games.
+    """
     rng = np.random.default_rng(derive_seed("training later", seed))
-    packer = packer_for(replace(rules, max_turns=min(rules.max_turns, MAX_TURNS)))
+    packer = packer_for(rules)
     later = {name: array.copy() for name, array in evaluation.items() if name != "likelihood"}
-    seats = min((len(rules.deck) - len(SQUARE)) // rules.hand_size, MAX_PLAYERS)
     replay: list[Examples] = []
     model, optimiser, nearest = build_model(evaluation, packer), Adam(), standard_kinds(packer)
     for generation in range(generations):
         parts = []
         for first, players in zip(range(0, games, _GAMES_A_BATCH), cycle(_PLAYERS)):
-            batch = Batch(packer, min(players, seats), min(_GAMES_A_BATCH, games - first))
+            batch = Batch(packer, min(players, _seats(rules)), min(_GAMES_A_BATCH, games - first))
             parts.append(_play(batch, model, rng))
         replay.append(Examples.joined(parts))
         rate = _RATE * (1 - generation / generations) ** 2
@@ -253,31 +253,28 @@ def train_later(
         yield evaluation | {LATER + name: array for name, array in later.items()}, loss
 
 
-def _play(batch: Batch, model: Array, rng: np.random.Generator) -> Examples:
+def _play(batch: Batch, model: Model, rng: np.random.Generator) -> Examples:
     games, players = batch.hands.shape
     batch.deal(rng.integers(2**63, size=games), rng.integers(2**63, size=(games, players)))
     seating = np.full((games, players), _SELF)
     meets_greedy = np.flatnonzero(rng.random(games) < _GREEDY_SHARE)
     seating[meets_greedy, rng.integers(players, size=len(meets_greedy))] = _GREEDY
-    seen, space, rounds = batch.seen, duel_space(), []
-    position = seen.packer.deck, model, model, seen.tables, seen.hands, seen.rngs
-    left_behind = space.lists.scratch["features"]
-    while not batch.tables["over"].all():
+    seen, search, rounds = batch.seen, Search(model, model, _NO_SEARCH, *champion_space()), []
+    over, drawn = column(seen.tables, PackedTable.over), column(seen.tables, PackedTable.drawn)
+    turns, seats = column(seen.tables, PackedTable.turns), column(seen.tables, PackedTable.seat)
+    while not over.all():
         Greedy().choose(seen, waiting := batch.call(_GREEDY, seating), Event())
         batch.make_moves(waiting)
-        waiting, described = batch.call(_SELF, seating), []
-        for game in waiting.tolist():
-            rate_moves(*position, game, _NO_SEARCH, space, seen.moves)
-            described.append(left_behind.tobytes())
-        values, features = (
-            seen.moves["value"][waiting],
-            np.frombuffer(b"".join(described), FEATURES),
-        )
-        is_later = (seen.tables["drawn"][waiting] == NO_CARD) & (seen.tables["turns"][waiting] > 0)
-        movers = waiting, seen.tables["seat"][waiting]
-        rounds.append((movers, values, features, is_later & (values < WON)))
+        waiting = batch.call(_SELF, seating)
+        features = zeros(Features, len(waiting))
+        for index, game in enumerate(waiting.tolist()):
+            rate_moves(seen.packed, game, search)
+            features[index] = search.state.scratch.features
+        values = column(seen.moves, Move.value)[waiting]
+        is_later = (drawn[waiting] == NO_CARD) & (turns[waiting] > 0) & (values < WON)
+        rounds.append(((waiting, seats[waiting]), values, features, is_later))
         batch.make_moves(waiting)
-    winners, parts = batch.tables["winner"][:, None], []
+    winners, parts = column(seen.tables, PackedTable.winner).reshape(-1, 1), []
     returns = np.where(winners == NOBODY, 1 / players, winners == np.arange(players))
     for movers, values, features, kept in reversed(rounds):
         returns[movers] += (1 - _TRACE_DECAY) * (values - returns[movers])
@@ -285,7 +282,7 @@ def _play(batch: Batch, model: Array, rng: np.random.Generator) -> Examples:
     return Examples.joined(parts)
 
 
-class Course:
+class Training:
     """Iterating it trains, and gives the weights and their loss after each generation."""
 
     def __init__(
@@ -294,15 +291,19 @@ class Course:
         rules.check_players(2)
         self._recipe = RECIPES[bot]._replace(generations=generations or RECIPES[bot].generations)
         self._later = min(GENERATIONS, self._recipe.generations) * (bot == "champion")
-        self._seed, self._games, self._rules = seed, games, rules
+        self._seed, self._games = seed, games
+        self._rules = replace(rules, max_turns=min(rules.max_turns, MAX_TURNS))
         self.games = len(self) * games
 
     def __len__(self) -> int:
         return self._recipe.generations + self._later
 
-    def __iter__(self) -> Iterator[tuple[Weights, float]]:
+    def __iter__(self) -> Generations:
         weights: Weights = {}
-        for weights, loss in train(self._recipe, self._seed, self._games, self._rules):
+        for weights, loss in _train(self._recipe, self._seed, self._games, self._rules):
             yield weights, loss
         if self._later:
-            yield from train_later(weights, self._seed, self._later, self._games, self._rules)
+            yield from _train_later(weights, self._seed, self._later, self._games, self._rules)
+
+
+Course = Training

@@ -12,6 +12,9 @@ from pioche.cli.main import main
 
 BOOK_TABLE = "4 10 / 17 2"
 BOOK_HAND = (5, 14, 19, 24, 36, 40, 50)
+# A million placements in the order of (card, row, column) do not reach this hand's win.
+LONG_TABLE = ". 40 . / . 10 . / . 4 . / . 2 . / . 6 . / 8 12 4 / . 2 63"
+LONG_HAND = (1, 2, 6, 7, 8, 8, 10, 10, 14, 16, 45, 50, 54, 90)
 # Its stock runs out, and its games reach passes and the turn limit.
 SMALL = djardin.Rules(deck=[*range(10), *range(1, 12)], hand_size=3, table_size=4, max_turns=30)
 

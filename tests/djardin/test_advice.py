@@ -5,14 +5,28 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
-from djardin_referee import BOOK_HAND, BOOK_TABLE, SMALL, random_positions, run
+from djardin_referee import (
+    BOOK_HAND,
+    BOOK_TABLE,
+    LONG_HAND,
+    LONG_TABLE,
+    SMALL,
+    random_positions,
+    run,
+)
 
 from pioche import djardin
 from pioche.djardin import Exchange, PiocheError, Play, Replace, Rules
+from pioche.engine.djardin.packed.packing import packer_for
+from pioche.engine.djardin.positions import guess_turns
 from pioche.engine.djardin.record import record_of
-from pioche.engine.errors import Stopped
+from pioche.engine.errors import Stopped, worded
+from pioche.solvers.djardin import advice as advising
+from pioche.solvers.djardin.search import wins
+from pioche.solvers.djardin.search.chains import LARGEST_FIRST
 from scripts import calibration
 
 BOOK = djardin.parse_table(BOOK_TABLE)
@@ -72,7 +86,7 @@ def test_a_stopped_search_gives_up():
 
 
 def test_the_command_gives_moves_as_in_a_record():
-    moves = advice("--hand", HAND, "--opponents", "8,7")
+    moves = advice("--hand", HAND, "--opponents", "8,8")
     assert all(len(move) == 2 and 0 < move["chance"] < 1 for move in moves)
     assert {"exchange", "replace"} <= {key for move in moves for key in move}
     assert moves[0]["chance"] < advice("--hand", HAND)[0]["chance"]
@@ -81,6 +95,71 @@ def test_the_command_gives_moves_as_in_a_record():
     assert win["chance"] == 1 and djardin.describe_game(BOOK, [BOOK_HAND, [1]]).apply(chain).over
     best, *_ = advice("--hand", "90", "--drawn", 9)
     assert best["replace"] in ({"card": 9, "at": at} for at in ([0, 0], [1, 1]))
+
+
+def test_everything_finds_the_win_in_a_large_hand():
+    table, cards = djardin.parse_table(LONG_TABLE), ",".join(map(str, LONG_HAND))
+    game = djardin.describe_game(table, [LONG_HAND, [3] * 7])
+    view, moves = game.view(), djardin.advise(game.view())
+    assert moves[0].wins and not moves.cut_short
+    for win in (
+        moves[0].action,
+        advising.compare(view, Exchange([90]))[1][0].action,
+        djardin.advise(view, bot="expectimax")[0].action,
+        djardin.built_in("champion").act(view, np.random.default_rng(0)),
+        Play(djardin.longest_chain(table, LONG_HAND)),
+    ):
+        assert game.apply(win).winner == 0
+    assert advice("--hand", cards, table=LONG_TABLE)[0]["chance"] == 1
+    assert "and wins" in run("turn", "--table", LONG_TABLE, "--hand", cards).stdout
+    assert game.apply(djardin.built_in("greedy").act(view, np.random.default_rng(0))).winner is None
+
+
+def test_a_search_that_gives_up_says_so(monkeypatch):
+    monkeypatch.setattr(wins, "_attempts", lambda nodes: [(LARGEST_FIRST, 100)])
+    words = "--table", LONG_TABLE, "--hand", ",".join(map(str, LONG_HAND))
+    for command, text in ("advise", "a win may have been missed"), ("turn", "The search gave up"):
+        assert text in run(command, *words).stdout
+        assert json.loads(run(command, *words, "--json").stdout)["cut_short"] is True
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_told_the_last_turns_advice_is_that_of_the_real_game(players):
+    game = djardin.deal(5, players=players)
+    told = [("exchange", 8), ("exchange", 2)][: players - 1]
+    for _, count in told:
+        game = game.apply(Exchange(game.view().hand[:count]))
+    view = djardin.describe_view(game.table, game.view().hand, [9] * (players - 1))
+    assert djardin.advise(view, last_turns=told) == djardin.advise(game.view())
+    assert djardin.advise(view) != djardin.advise(game.view())
+    text = ", ".join(f"Exchanged {count}" for _, count in told)
+    rows = "{} {} / {} {}".format(*view.table.values())
+    moves = advice("--hand", ",".join(map(str, view.hand)), "--last-turns", text, table=rows)
+    assert moves[0]["chance"] == djardin.advise(game.view())[0].chance
+
+
+@pytest.mark.parametrize(
+    ("sizes", "told", "turns"),
+    [
+        ([8, 8], None, []),
+        ([8, 9], None, [("exchange", 0)]),
+        ([9, 8], None, [("exchange", 0), ("replace", 1)]),
+        ([8, 5], [("play", 1)], [("play", 2), ("replace", 1), ("play", 1)]),
+        ([8, 9, 8], [("exchange", 4), None], [("exchange", 4), ("replace", 1)]),
+    ],
+)
+def test_earlier_turns_follow_from_the_sizes_of_the_hands(sizes, told, turns):
+    view = djardin.describe_view(BOOK, [1, 2, 3, 4, 5, 6, 7, 8, 9][: sizes[0]], sizes[1:])
+    assert guess_turns(view, told) == turns
+    table = packer_for(view.rules).observe(view, guessed=turns).tables[0]
+    assert np.roll(table.hand_sizes[: len(sizes)], -table.seat).tolist() == sizes
+
+
+def test_refusals_have_french():
+    with pytest.raises(PiocheError) as refusal:
+        djardin.describe_view(BOOK, [1], [8, 8, 8, 8])
+    french = "le nombre de joueurs doit être un entier de 2 à 4, pas 5"
+    assert worded(refusal.value.message, language="fr") == french
 
 
 def test_the_largest_hand_that_play_reaches():
@@ -99,6 +178,10 @@ def test_the_largest_hand_that_play_reaches():
         (["--hand", "5", "--opponents", "8,8,8,8"], "number of players"),
         (["--hand", "5", "--opponents", "200"], "only 101 are unseen"),
         (["--hand", "5", "--drawn", "17"], "cannot have been drawn"),
+        (["--hand", "5", "--last-turns", "exchange"], "'exchange' is not a last turn"),
+        (["--hand", "5", "--last-turns", "exchange 0"], "cards exchanged must be"),
+        (["--hand", "5", "--opponents", "9", "--last-turns", "exchange 9"], "more than 9"),
+        (["--hand", "5", "--opponents", "9", "--last-turns", "?,?"], "one last turn, not 2"),
         (["--hand", "90", "--covered", "90"], "90 appears 2 times"),
     ],
     ids=str,

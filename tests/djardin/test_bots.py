@@ -10,7 +10,7 @@ import pytest
 from pioche import djardin
 from pioche.djardin import Exchange, PiocheError, Play
 from pioche.engine.djardin.packed.packing import Batch, packer_for
-from pioche.solvers.djardin.bots.names import BOTS
+from pioche.solvers.djardin.bots.names import BOTS, current_name
 
 FIRST_CHAMPION = Path(__file__).parents[1] / "samples" / "djardin-games-1-champion.jsonl"
 HONEST = [name for name in BOTS if not BOTS[name].cheats]
@@ -94,6 +94,13 @@ def test_champion1_plays_as_the_first_champion_did(tmp_path):
     assert [game.turns for game in now] == [game.turns for game in then]
 
 
+def test_names_and_identities_that_were_stored():
+    assert current_name("exploiter:depth=2,target=greedy") == "champion1:depth=2"
+    assert current_name("champion:samples=9") == "champion:samples=9"
+    options = "(weights='', depth=0, samples=1200, width=32, beam=32) "
+    assert djardin.built_in("champion1").identity().startswith(f"Champion1{options}")
+
+
 def test_champion_and_the_exploiter_beat_patient():
     for bot in "champion:samples=100", "exploiter:target=patient,samples=100":
         assert djardin.match(bot, "patient", games=120).bots[0].score > 0.52
@@ -141,6 +148,7 @@ def test_the_shipped_weights_beat_greedy(name):
         ("gredy", "unknown bot 'gredy'. Did you mean greedy?"),
         ("greedy:depth=2", "no option 'depth': it has none"),
         ("expectimax:deep=2", "its options are weights, depth"),
+        ("champion:depth=2", "champion has no option 'depth'"),
         ("expectimax:depth=0", "from 1 to 12, not 0"),
         ("expectimax:depth=two", "whole number"),
         ("expectimax:depth", "name=value"),

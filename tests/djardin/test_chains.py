@@ -1,11 +1,21 @@
 import random
 
 import djardin_referee as referee
+import numpy as np
 import pytest
 
 from pioche import djardin
-from pioche.solvers.djardin.bots import simple as greedy
-from pioche.solvers.djardin.search.chains import NODES_WITHOUT_TABLE
+from pioche.engine.djardin.packed.packing import Positions, packer_for
+from pioche.engine.jit.kernel import kernel
+from pioche.engine.jit.types import new
+from pioche.solvers.djardin.bots import simple
+from pioche.solvers.djardin.search.chains import (
+    NODES_WITHOUT_TABLE,
+    SMALLEST_FIRST,
+    ChainSearch,
+    continue_search,
+    start_search,
+)
 
 pytestmark = pytest.mark.kernels
 
@@ -33,15 +43,40 @@ def test_the_chain_is_the_brute_forces(count, most_cards):
     assert covering > count / 20
 
 
-def test_so_it_is_with_the_transposition_table_on_from_the_start(monkeypatch):
-    choose_some = greedy._choose_some
+@kernel
+def count_nodes(seen: Positions, search: ChainSearch, order: int, with_table: bool) -> int:
+    """A whole search, with the table of positions on from its start, or never."""
+    table, hand, chain = seen.tables[0], seen.hands[0], seen.moves[0]
+    start_search(seen.deck, table, hand, search, 0, chain)
+    search.order = order
+    search.nodes = first = NODES_WITHOUT_TABLE if with_table else -(2**40)
+    continue_search(seen.deck, table, hand, search, 2**30, chain)
+    return search.nodes - first
 
-    def as_if_long(decks, tables, hands, games, under_way, nodes, space, *rest):
-        space.search["nodes"] = NODES_WITHOUT_TABLE
-        return choose_some(decks, tables, hands, games, under_way, under_way * nodes, space, *rest)
 
-    monkeypatch.setattr(greedy, "_choose_some", as_if_long)
-    test_the_chain_is_the_brute_forces(300, 6)
+def test_the_table_of_positions_saves_nodes_and_no_order_loses_a_chain():
+    rng, search, nodes = random.Random(6), new(ChainSearch), {False: 0, True: 0}
+    for _ in range(200):
+        tops, hand, size = random_position(rng, 6)
+        rules = djardin.Rules(deck=[*tops.values(), *hand, 0, 0], table_size=size)
+        view = djardin.describe_view(djardin.Table(tops, size=size), hand, [1], rules=rules)
+        best, seen = referee.first_longest_chain(tops, hand, size), packer_for(rules).observe(view)
+        for with_table in nodes:
+            nodes[with_table] += count_nodes(seen.packed, search, SMALLEST_FIRST, with_table)
+            assert list(seen.packer.action(seen.moves[0]).placements) == best
+        count_nodes(seen.packed, search, rng.getrandbits(62), True)
+        assert seen.moves[0].size == len(best)
+    assert nodes[True] < nodes[False]
+
+
+def test_a_long_search_turns_the_table_on():
+    table, hand = djardin.parse_table(referee.LONG_TABLE), referee.LONG_HAND[-12:]
+    seen = packer_for(djardin.Rules()).observe(djardin.describe_view(table, hand))
+    simple._choose_greedily(
+        seen.packed, np.zeros(1, np.int64), search := new(ChainSearch), False, 2**30
+    )
+    nodes = search.nodes
+    assert search.seen.any() and nodes < count_nodes(seen.packed, search, SMALLEST_FIRST, False)
 
 
 def test_the_rule_books_hand_wins_in_one_turn():
@@ -54,7 +89,7 @@ def test_the_rule_books_hand_wins_in_one_turn():
 def test_a_search_that_pauses_finds_the_same_chain(monkeypatch):
     views = [djardin.deal(shuffle=shuffle).view() for shuffle in range(40)]
     whole = [djardin.longest_chain(view.table, view.hand) for view in views]
-    monkeypatch.setattr(greedy, "NODES_A_CALL", 7)
+    monkeypatch.setattr(simple, "NODES_A_CALL", 7)
     assert [djardin.longest_chain(view.table, view.hand) for view in views] == whole
 
 

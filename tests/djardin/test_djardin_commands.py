@@ -24,7 +24,7 @@ def folder(tmp_path, monkeypatch):
 def test_turn_gives_the_chain_and_its_sums():
     document = json.loads(run("turn", "--table", BOOK_TABLE, "--hand", "40,90", "--json").stdout)
     placements = [{"card": 40, "at": [0, -1], "sum": "4 × 10"}]
-    assert document == {"wins": False, "placements": placements, "left": [90]}
+    assert document == {"wins": False, "placements": placements, "left": [90], "cut_short": False}
     shown = run("turn", "--table", BOOK_TABLE, "--hand", "40").stdout
     assert "wins" in shown and "40 = 4 × 10" in shown and "40*" in shown
     assert "No card" in run("turn", "--table", BOOK_TABLE, "--hand", "90").stdout
@@ -44,7 +44,7 @@ def test_replay_checks_every_game_and_shows_one():
     [
         (["turn", "--table", "4 10 / 17", "--hand", "5"], "ragged"),
         (["turn", "--table", BOOK_TABLE, "--hand", "5,six"], "'six' is not a card"),
-        (["turn", "--table", BOOK_TABLE, "--hand", "1," * 13], "the limit is 12"),
+        (["turn", "--table", BOOK_TABLE, "--hand", "1," * 513], "the limit is 512"),
         (["turn", "--table", "1 " * 18, "--hand", "1"], "off the table"),
         ("match greedy", "2 to 4 bots"),
         ("match greedy smart", "unknown bot 'smart'"),

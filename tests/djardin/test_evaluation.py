@@ -5,23 +5,22 @@ import numpy as np
 import pytest
 
 from pioche import djardin
-from pioche.engine.djardin.packed.packing import packer_for
+from pioche.engine.djardin.packed.packing import Positions, packer_for
 from pioche.engine.jit.kernel import kernel
 from pioche.solvers.djardin import features
-from pioche.solvers.djardin.features import resample
-from pioche.solvers.djardin.search.lookahead import look_space, state_value
+from pioche.solvers.djardin.features import Model, resample
+from pioche.solvers.djardin.search.lookahead import LookSpace, look_space, state_value
 
 pytestmark = pytest.mark.kernels
 PACKER = packer_for(djardin.Rules())
 
 
 @kernel
-def sample_and_judge(decks, models, tables, own_hands, rngs, space):
-    world, table = space.world, tables[0]
-    hands = world.hands[0, : table.players]
-    hands[table.seat] = own_hands[0]
-    resample(decks[0], models[0], table, hands, world.stocks[0], world.pool[0], rngs[0], False)
-    return state_value(decks[0], models[0], table, hands, table.seat, space.lists.scratch[0])
+def sample_and_judge(seen: Positions, model: Model, space: LookSpace) -> float:
+    game, table = space.sampled, seen.tables[0]
+    game.table, game.hands[table.seat] = table, seen.hands[0]
+    resample(model, game, seen.rngs[0], False)
+    return state_value(model, table, game.hands[: table.players], table.seat, space.scratch)
 
 
 def views():
@@ -43,18 +42,16 @@ def values_in(word):
 
 
 def test_features_the_network_and_sampled_hands():
-    models, space = djardin.built_in("champion").model(PACKER), look_space()
-    model, seen, world = models[0], space.lists.scratch[0]["features"], space.world
+    model, space = djardin.built_in("champion").model(PACKER), look_space()
+    seen, sampled = space.scratch.features, space.sampled
     for seed, view in enumerate(views()):
-        shown = PACKER.observe(view, seed)
-        position = shown.tables, shown.hands, shown.rngs
-        chance = sample_and_judge(PACKER.deck, models, *position, space)
+        chance = sample_and_judge(PACKER.observe(view, seed).packed, model, space)
 
-        numbers, planes = seen["numbers"].astype(float), seen["planes"].tolist()
-        rows = (model["by_kind"][plane, kinds_in(word)] for plane, word in enumerate(planes))
-        wide = np.maximum(numbers @ model["by_number"] + np.vstack(list(rows)).sum(axis=0), 0)
-        narrow = np.maximum(wide @ model["middle"] + model["middle_bias"], 0)
-        logit = numbers @ model["linear"][seen["stage"]] + narrow @ model["last"]
+        numbers, planes = seen.numbers.astype(float), seen.planes.tolist()
+        rows = (model.by_kind[plane, kinds_in(word)] for plane, word in enumerate(planes))
+        wide = np.maximum(numbers @ model.by_number + np.vstack(list(rows)).sum(axis=0), 0)
+        narrow = np.maximum(wide @ model.middle + model.middle_bias, 0)
+        logit = numbers @ model.linear[seen.stage] + narrow @ model.last
         assert chance == pytest.approx(1 / (1 + np.exp(-logit)), abs=1e-4)
 
         offered = {card for card, _ in referee.placements(dict(view.table), PACKER.values, 32)}
@@ -62,9 +59,9 @@ def test_features_the_network_and_sampled_hands():
         assert values_in(planes[features.LAYABLE]) == offered & set(view.hand)
         assert values_in(planes[features.TOPS]) == set(view.table.values())
 
-        hands = world.hands[0, : len(view.hand_sizes)]
+        hands = sampled.hands[: len(view.hand_sizes)]
         others = np.delete(hands, view.seat)
-        stock = np.bincount(world.stocks[0]["cards"][: view.stock_size], minlength=64)
+        stock = np.bincount(sampled.stock.cards[: view.stock_size], minlength=64)
         hidden = stock + others["counts"].sum(axis=0) + others["discarded"].sum(axis=0)
         assert tuple(hands["counts"].sum(axis=1)) == view.hand_sizes
         assert hidden.tolist() == PACKER.counts(view.unseen()).tolist()

@@ -8,6 +8,7 @@ from djardin_referee import BOOK_TABLE, SMALL, random_positions, with_hidden_car
 
 from pioche import djardin
 from pioche.djardin import Exchange, PiocheError, Play, Replace, Rules
+from pioche.solvers.djardin import playouts
 
 BOOK = djardin.parse_table(BOOK_TABLE)
 SEARCHER = Path(__file__).parents[2] / "examples" / "searcher.py"
@@ -29,7 +30,8 @@ def test_a_game_is_played_as_it_lies(players, rules):
     for game in random_positions(players, 6, rules):
         pile = None if game.drawn is None else max(game.table)
         expected = plain_scores(game if pile is None else game.cover(pile), names)
-        assert djardin.playouts(game, names, count=2, after=pile).scores == pytest.approx(expected)
+        found = djardin.playouts(game, names, count=2, after=pile, max_nodes=None)
+        assert found.scores == pytest.approx(expected)
 
 
 @pytest.mark.kernels
@@ -42,6 +44,18 @@ def test_a_view_is_dealt_as_sample_game_deals_it():
     found = djardin.playouts(view, "greedy", count=5000)
     assert 0.15 < np.mean(plain) < 0.85
     assert found.scores[0] == pytest.approx(np.mean(plain), abs=0.06)
+
+
+def test_playouts_on_a_dead_table_are_limited_and_say_so(monkeypatch):
+    batches, play_out = [], playouts._play_out
+    monkeypatch.setattr(
+        playouts, "_play_out", lambda *all: (batches.append(all[0]), play_out(*all))
+    )
+    view = djardin.describe_view(djardin.parse_table("49 90 / 81 64"), range(1, 9))
+    found = djardin.playouts(view, "patient")
+    assert 0 < found.cut_short < found.count
+    assert batches[0].seen.packed.nodes_left.min() > -view.rules.max_turns * 200
+    assert djardin.playouts(djardin.describe_view(BOOK, [40, 90]), "greedy").cut_short == 0
 
 
 def test_hidden_cards_do_not_change_a_views_playouts():

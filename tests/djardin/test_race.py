@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pioche.engine.djardin.packed.state import MOVE
+from pioche.engine.djardin.packed.state import Move
 from pioche.engine.jit.kernel import kernel
+from pioche.engine.jit.types import Array, Array2, column, new, zeros
 from pioche.solvers.djardin.search.shortlist import (
-    RACE,
+    Race,
     begin_race,
     count_sample,
     drop_hopeless,
@@ -19,8 +20,7 @@ TRUST, MARGIN = 10.0, 0.25
 
 
 @kernel
-def one_round(room, moves, samples, errors):
-    race = room[0]
+def one_round(race: Race, moves: Array[Move], samples: Array2[float], errors: float) -> int:
     begin_race(race, moves, len(moves), TRUST, MARGIN)
     for sample in range(len(samples)):
         for move in range(len(moves)):
@@ -34,10 +34,10 @@ def one_round(room, moves, samples, errors):
 
 
 def survivors(worths, samples, errors):
-    room, moves = np.zeros(1, RACE), np.zeros(len(worths), MOVE)
-    moves["value"] = worths
-    best = one_round(room, moves, samples, errors)
-    return best, {move for move in range(64) if int(room["running"][0]) >> move & 1}
+    race, moves = new(Race), zeros(Move, len(worths))
+    column(moves, Move.value)[:] = worths
+    best = one_round(race, moves, samples, errors)
+    return best, {move for move in range(64) if race.running >> move & 1}
 
 
 @given(st.integers(0, 2**32), st.sampled_from([2, 9, 64]), st.integers(1, 200))

@@ -1,32 +1,31 @@
-"""From plain objects to packed records, and back."""
+"""From plain objects to packed records and back, for one game or for many side by side."""
 
 import functools
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from pioche.engine.djardin.game import Game, View
 from pioche.engine.djardin.packed.state import (
     COVER,
-    DECK,
     EXCHANGE,
     FREE,
-    HAND,
     KINDS,
     MARGIN,
-    MOVE,
     ORIGIN,
     PASS,
     PLAY,
     REPLACE,
-    RNG,
-    STOCK,
     STRIDE,
-    TABLE,
     WALL,
-    Array,
+    Deck,
+    Hand,
     Move,
+    PackedTable,
+    Rng,
+    Stock,
     add_card,
     clear_hand,
     random_bits,
@@ -44,6 +43,7 @@ from pioche.engine.djardin.positions import opening_sizes
 from pioche.engine.djardin.rules import (
     Action,
     Exchange,
+    Kind,
     Place,
     Placement,
     Play,
@@ -52,7 +52,9 @@ from pioche.engine.djardin.rules import (
     coordinates,
 )
 from pioche.engine.jit.kernel import kernel
+from pioche.engine.jit.types import Array, Array2, ReadOnly, array_of, column, new, zeros
 
+NO_LIMIT = 2**62
 _MOVE_TYPES = {"pass": PASS, "play": PLAY, "exchange": EXCHANGE, "replace": COVER}
 
 
@@ -65,19 +67,29 @@ def place_of(cell: int) -> Place:
     return row - MARGIN, column - MARGIN
 
 
-class Observations(NamedTuple):
+class Positions(NamedTuple):
+    """The kernels' part of `Observations`."""
+
+    deck: Deck
+    tables: Array[PackedTable]
+    hands: Array[Hand]
+    rngs: Array[Rng]
+    moves: Array[Move]
+    nodes_left: Array[int]  # For the searches of a longest chain, over the whole game.
+
+
+class Observations:
     """What a bot is given, a row a game, and `moves` for its answers."""
 
-    packer: "Packer"
-    tables: Array
-    hands: Array
-    rngs: Array
-    moves: Array
-    all_hands: Array = None  # For a bot that cheats, and no other.
-
-    @classmethod
-    def empty(cls, packer: "Packer", games: int) -> "Observations":
-        return cls(packer, *(np.zeros(games, dtype) for dtype in (TABLE, HAND, RNG, MOVE)))
+    def __init__(self, packer: "Packer", games: int) -> None:
+        self.packer = packer
+        self.tables, self.hands = zeros(PackedTable, games), zeros(Hand, games)
+        self.rngs, self.moves = zeros(Rng, games), zeros(Move, games)
+        unlimited = array_of(int, np.full(games, NO_LIMIT))
+        self.packed = Positions(
+            packer.deck, self.tables, self.hands, self.rngs, self.moves, unlimited
+        )
+        self.all_hands: Array2[Hand] | None = None  # For a bot that cheats, and no other.
 
 
 class Packer:
@@ -93,15 +105,12 @@ class Packer:
         product = (a * b == c) | ((b != 0) & (b * c == a)) | ((a != 0) & (a * c == b))
         self.relation = (a + b == c) | (abs(a - b) == c) | product  # [a, b, c]: a and b give c.
         bits = 1 << np.arange(kinds)
-        self.deck = np.zeros(1, DECK)
-        deck = self.deck[0]
-        deck["gives"][:kinds, :kinds] = self.relation @ bits
-        deck["partners"][:kinds, :kinds] = self.relation.transpose(2, 0, 1) @ bits
-        deck["copies"][:kinds] = copies
-        deck["kinds"] = kinds
-        deck["hand_size"] = rules.hand_size
-        deck["max_turns"] = rules.max_turns
-        grid = deck["bare_grid"].reshape(STRIDE, STRIDE)
+        self.deck = deck = new(Deck)
+        deck.gives[:kinds, :kinds] = self.relation @ bits
+        deck.partners[:kinds, :kinds] = self.relation.transpose(2, 0, 1) @ bits
+        deck.copies[:kinds] = copies
+        deck.kinds, deck.hand_size, deck.max_turns = kinds, rules.hand_size, rules.max_turns
+        grid = deck.bare_grid.reshape(STRIDE, STRIDE)
         span = coordinates(rules.table_size)
         inside = slice(span.start + MARGIN, span.stop + MARGIN)
         grid[:] = WALL
@@ -110,13 +119,13 @@ class Packer:
     def __reduce__(self) -> tuple[object, ...]:
         return packer_for, (self.rules,)
 
-    def counts(self, cards: Iterable[int]) -> Array:
+    def counts(self, cards: Iterable[int]) -> Array[int]:
         """How many of each kind."""
         kinds = np.array([self.kind_of[card] for card in cards], np.int64)
-        return np.bincount(kinds, minlength=KINDS)
+        return array_of(int, np.bincount(kinds, minlength=KINDS))
 
     def hand(self, cards: tuple[int, ...], discards: tuple[int, ...] = ()) -> tuple[object, ...]:
-        """The fields of a `HAND`."""
+        """The fields of a `Hand`."""
         held = sum(1 << self.kind_of[card] for card in set(cards))
         return held, len(cards), self.counts(cards), self.counts(discards)
 
@@ -125,55 +134,58 @@ class Packer:
         view: View,
         seed: int = 0,
         drawn: int | None = None,
-        all_hands: Iterable[tuple[int, ...]] | None = None,
+        guessed: Sequence[tuple[Kind, int]] = (),
     ) -> Observations:
         """One game, as the packed engine would show it to the same seat.
 
-        Kernels trust what this gives them, so the view must come from `checked_view`.
+        Kernels trust what this gives them, so the view must come from `checked_view`. A view with
+        no history may be given `guessed` turns that lead to it from the deal.
         """
-        seen = Observations.empty(self, 1)
-        laid = [*((card, at) for at, card in view.opening.items())]
+        seen, dealt = Observations(self, 1), [self.rules.hand_size] * len(view.hand_sizes)
+        table, laid = seen.tables[0], [(card, at) for at, card in view.opening.items()]
         laid += [placement for turn in view.history for placement in turn.placements]
-        cards = np.array([(self.kind_of[card], cell_at(at)) for card, at in laid], np.int64)
-        turns = np.array([(_MOVE_TYPES[turn.kind], turn.size) for turn in view.history], np.int64)
-        shape = np.array(opening_sizes(view), np.int64), len(view.opening)
-        _replay(self.deck, seen.tables, *shape, cards.reshape(-1, 2), turns.reshape(-1, 2))
-        table = seen.tables[0]
-        table["seat"] = view.seat
-        table["played"] += self.counts(view.covered)
-        table["stock_size"], table["discard_size"] = view.stock_size, view.discard_size
+        cards = _pairs((self.kind_of[card], cell_at(at)) for card, at in laid)
+        taken = guessed or [(turn.kind, turn.size) for turn in view.history]
+        turns = _pairs((_MOVE_TYPES[kind], size) for kind, size in taken)
+        sizes = array_of(int, dealt if guessed else opening_sizes(view))
+        _replay(self.deck, table, sizes, len(view.opening), cards, turns)
+        if guessed:  # They must not bring the game to its turn limit.
+            room = max(self.rules.max_turns - len(dealt) - 1, 0)
+            table.turns, table.over = min(table.turns, room), False
+        else:
+            table.seat = view.seat
+        table.played[:] += self.counts(view.covered)
+        table.stock_size, table.discard_size = view.stock_size, view.discard_size
         if drawn is not None:
-            table["drawn"] = self.kind_of[drawn]
+            table.drawn = self.kind_of[drawn]
         seen.hands[0] = self.hand(view.hand, view.discards)
-        seen.rngs["state"] = seed
-        if all_hands is None:
-            return seen
-        return seen._replace(all_hands=np.array([list(map(self.hand, all_hands))], HAND))
+        seen.rngs[0].state = seed
+        return seen
 
     def set_move(self, move: Move, action: Action | Place, drawn: int | None = None) -> None:
         """The reverse of `action`, for one that is known to be legal."""
         if isinstance(action, Play):
-            move["type"], laid = PLAY, list(action.placements)
+            move.type, laid = PLAY, list(action.placements)
         elif isinstance(action, Exchange):
-            move["type"], laid = EXCHANGE, [Placement(card, (0, 0)) for card in action.cards]
+            move.type, laid = EXCHANGE, [Placement(card, (0, 0)) for card in action.cards]
         elif drawn is None or isinstance(action, Replace):
-            move["type"], laid = REPLACE, []
+            move.type, laid = REPLACE, []
         else:
-            move["type"], laid = COVER, [Placement(drawn, action)]
-        move["size"] = len(laid)
-        move["cards"][: len(laid)] = [self.kind_of[card] for card, _ in laid]
-        move["cells"][: len(laid)] = [cell_at(at) for _, at in laid]
+            move.type, laid = COVER, [Placement(drawn, action)]
+        move.size = len(laid)
+        move.cards[: len(laid)] = [self.kind_of[card] for card, _ in laid]
+        move.cells[: len(laid)] = [cell_at(at) for _, at in laid]
 
     def action(self, move: Move) -> Action | Place:
         """A packed move as an action or, for a cover, as its place."""
-        size = move["size"]
-        places = [place_of(cell) for cell in move["cells"][:size].tolist()]
-        if move["type"] == COVER:
+        size = move.size
+        places = [place_of(cell) for cell in move.cells[:size].tolist()]
+        if move.type == COVER:
             return places[0]
-        if move["type"] == REPLACE:
+        if move.type == REPLACE:
             return Replace()
-        cards = [self.values[kind] for kind in move["cards"][:size].tolist()]
-        if move["type"] == EXCHANGE:
+        cards = [self.values[kind] for kind in move.cards[:size].tolist()]
+        if move.type == EXCHANGE:
             return Exchange(cards)
         return Play(list(map(Placement, cards, places)))
 
@@ -183,11 +195,19 @@ def packer_for(rules: Rules) -> Packer:
     return Packer(rules)
 
 
+def _pairs(pairs: Iterable[tuple[int, int]]) -> Array2[int]:
+    return cast("Array2[int]", np.array(list(pairs), np.int64).reshape(-1, 2))
+
+
 @kernel
 def _replay(
-    decks: Array, tables: Array, sizes: Array, opening: int, cards: Array, turns: Array
+    deck: Deck,
+    table: PackedTable,
+    sizes: Array[int],
+    opening: int,
+    cards: Array2[int],
+    turns: Array2[int],
 ) -> None:
-    deck, table = decks[0], tables[0]
     clear_table(deck, table, len(sizes))
     for card in range(opening):
         show(table, cards[card, 0], cards[card, 1])
@@ -201,75 +221,82 @@ def _replay(
     laid = opening
     for turn in range(len(turns)):
         move_type, size = turns[turn, 0], turns[turn, 1]
-        for _ in range(0 if move_type == EXCHANGE else size):
+        for _ in range(0 if move_type == EXCHANGE else min(size, len(cards) - laid)):
             show(table, cards[laid, 0], cards[laid, 1])
             laid += 1
         end_turn(deck, table, move_type, size)
 
 
-# Many games side by side, so that Python's cost is paid once a round and not once a move.
+class _Games(NamedTuple):
+    deck: Deck
+    tables: Array[PackedTable]
+    hands: Array2[Hand]
+    stocks: Array[Stock]
+    rngs: Array2[Rng]
+    turns_taken: Array2[int]
 
 
 class Batch:
-    """Room for `capacity` games. Bots are shown `seen`, never `hands` or `stocks`."""
+    """Many games side by side, so that Python's cost is paid once a round and not once a move.
+
+    Bots are shown `seen`, never `hands` or `stocks`.
+    """
 
     def __init__(self, packer: Packer, players: int, capacity: int) -> None:
-        self.seen = Observations.empty(packer, capacity)
-        self.hands = np.zeros((capacity, players), HAND)
-        self.stocks = np.zeros(capacity, STOCK)
-        self.turns_taken = np.zeros((capacity, players), np.int64)  # Passes aside.
-        self._seat_rngs = np.zeros((capacity, players), RNG)
-        self._waiting = np.zeros(capacity, np.int64)
-        self._deck = packer.deck
-        self.tables = self.seen.tables
+        self.seen = Observations(packer, capacity)
+        self.tables, self.stocks = self.seen.tables, zeros(Stock, capacity)
+        self.hands, rngs = zeros(Hand, capacity, players), zeros(Rng, capacity, players)
+        self.turns_taken = taken = zeros(int, capacity, players)  # Passes aside.
+        self._games = _Games(packer.deck, self.tables, self.hands, self.stocks, rngs, taken)
+        self._waiting = zeros(int, capacity)
 
     def observations(self, cheater: bool) -> Observations:
-        return self.seen._replace(all_hands=self.hands) if cheater else self.seen
+        self.seen.all_hands = self.hands if cheater else None
+        return self.seen
 
-    def deal(self, shuffle_seeds: Array, seat_seeds: Array) -> None:
+    def deal(self, shuffle_seeds: ArrayLike, seat_seeds: NDArray[np.int64]) -> None:
         """Start a game for each shuffle seed. `seat_seeds[game, seat]` seeds that seat's bot."""
-        self._seat_rngs["state"][: len(seat_seeds)] = seat_seeds
+        column(self._games.rngs, Rng.state)[: len(seat_seeds)] = seat_seeds
         self.turns_taken[:] = 0
-        _deal_all(self._deck, self.tables, self.hands, self.stocks, shuffle_seeds)
+        _deal_all(self._games, array_of(int, shuffle_seeds))
 
-    def copy_in(self, rows: slice, game: Game, seeds: Array) -> None:
+    def copy_in(self, rows: slice, game: Game, seeds: ArrayLike) -> None:
         """Put a checked game in some rows, with a row of `seeds` for the bots of each."""
-        packer = self.seen.packer
+        packer, stock = self.seen.packer, new(Stock)
         self.tables[rows] = packer.observe(game.view(), drawn=game.drawn).tables[0]
         self.hands[rows] = list(map(packer.hand, game.hands, game.discards))
-        self.stocks["cards"][rows, : len(game.stock)] = [packer.kind_of[c] for c in game.stock]
-        self.stocks["state"][rows] = np.uint64(game._shuffler % 2**64).astype(np.int64)
-        self._seat_rngs["state"][rows], self.turns_taken[rows] = seeds, 0
+        stock.cards[: len(game.stock)] = [packer.kind_of[card] for card in game.stock]
+        stock.state = (game.shuffler + 2**63) % 2**64 - 2**63
+        self.stocks[rows], self.turns_taken[rows] = stock, 0
+        column(self._games.rngs, Rng.state)[rows] = seeds
 
-    def deal_hidden_cards(self, seeds: Array) -> None:
+    def deal_hidden_cards(self, seeds: ArrayLike) -> None:
         """In each of the first games, shuffle all the cards that the seat to move cannot see."""
-        _deal_hidden_cards(self.tables, self.hands, self.stocks, seeds)
+        _deal_hidden_cards(self._games, array_of(int, seeds))
 
-    def call(self, bot: int, seating: Array) -> Array:
+    def call(self, bot: int, seating: NDArray[np.int64]) -> Array[int]:
         """The games in which it is this bot's turn, with its observations brought up to date.
 
         `seating[game, seat]` is the bot in that seat.
         """
-        own = self.seen.hands, self.seen.rngs
-        count = _call(self.tables, self.hands, self._seat_rngs, seating, bot, *own, self._waiting)
-        return self._waiting[:count]
+        seats = cast("Array2[int]", seating)
+        return self._waiting[: _call(self._games, self.seen.packed, seats, bot, self._waiting)]
 
-    def make_moves(self, games: Array) -> None:
+    def make_moves(self, games: NDArray[np.int64]) -> None:
         """Make the moves that a bot has chosen in these games."""
-        state = self._deck, self.tables, self.hands, self.stocks
-        _make_moves(*state, self.seen.moves, games, self.turns_taken)
+        _make_moves(self._games, self.seen.moves, cast("Array[int]", games))
 
 
 @kernel
-def _deal_all(decks: Array, tables: Array, hands: Array, stocks: Array, seeds: Array) -> None:
-    for game in range(len(seeds)):
-        deal_game(decks[0], tables[game], hands[game], stocks[game], seeds[game])
+def _deal_all(games: _Games, seeds: ReadOnly[Array[int]]) -> None:
+    for row in range(len(seeds)):
+        deal_game(games.deck, games.tables[row], games.hands[row], games.stocks[row], seeds[row])
 
 
 @kernel
-def _deal_hidden_cards(tables: Array, all_hands: Array, stocks: Array, seeds: Array) -> None:
+def _deal_hidden_cards(games: _Games, seeds: Array[int]) -> None:
     for game in range(len(seeds)):
-        table, hands, stock = tables[game], all_hands[game], stocks[game]
+        table, hands, stock = games.tables[game], games.hands[game], games.stocks[game]
         size, stock.state = table.stock_size, seeds[game]
         for seat in range(table.players):
             for kind in range(KINDS if seat != table.seat else 0):
@@ -291,37 +318,21 @@ def _deal_hidden_cards(tables: Array, all_hands: Array, stocks: Array, seeds: Ar
 
 
 @kernel
-def _call(
-    tables: Array,
-    hands: Array,
-    seat_rngs: Array,
-    seating: Array,
-    bot: int,
-    own_hands: Array,
-    own_rngs: Array,
-    waiting: Array,
-) -> int:
+def _call(games: _Games, seen: Positions, seating: Array2[int], bot: int, found: Array[int]) -> int:
     count = 0
     for game in range(len(seating)):
-        seat = tables[game].seat
-        if not tables[game].over and seating[game, seat] == bot:
-            own_hands[game] = hands[game, seat]
-            own_rngs[game].state = random_bits(seat_rngs[game, seat])
-            waiting[count] = game
+        seat = games.tables[game].seat
+        if not games.tables[game].over and seating[game, seat] == bot:
+            seen.hands[game] = games.hands[game, seat]
+            seen.rngs[game].state = random_bits(games.rngs[game, seat])
+            found[count] = game
             count += 1
     return count
 
 
 @kernel
-def _make_moves(
-    decks: Array,
-    tables: Array,
-    hands: Array,
-    stocks: Array,
-    moves: Array,
-    games: Array,
-    taken: Array,
-) -> None:
-    for game in games:
-        taken[game, tables[game].seat] += moves[game].type != REPLACE
-        make_move(decks[0], tables[game], hands[game], stocks[game], moves[game])
+def _make_moves(games: _Games, moves: Array[Move], rows: Array[int]) -> None:
+    for row in rows:
+        table = games.tables[row]
+        games.turns_taken[row, table.seat] += moves[row].type != REPLACE
+        make_move(games.deck, table, games.hands[row], games.stocks[row], moves[row])

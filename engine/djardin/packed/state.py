@@ -1,25 +1,17 @@
-"""The records that kernels work on.
+"""The records that kernels work on, the smallest changes to them, and random numbers.
 
 A *kind* numbers the deck's distinct values in ascending order, so a set of kinds is one word.
-A *cell* numbers the places row by row. A `TABLE` holds all that is public, a `HAND` what one
-seat knows besides, and a `STOCK` what nobody knows: a bot is given a table and its own hand.
+A *cell* numbers the places row by row. A `PackedTable` holds all that is public, a `Hand` what
+one seat knows besides, and a `Stock` what nobody knows: a bot is given a table and its own hand.
 """
 
-from typing import Any
-
-import numpy as np
+from typing import Annotated
 
 from pioche.engine.djardin.rules import MAX_CARDS, MAX_PLAYERS, MAX_TABLE_SIZE, MAX_VALUES
 from pioche.engine.jit.bits import shift_right, unsigned, widen
 from pioche.engine.jit.kernel import inlined
+from pioche.engine.jit.types import Array, Array2, Int16, Record, UInt8, UInt16
 
-# Neither numba's records nor numpy's have types for their fields.
-Array = Any
-Deck = Any
-PackedTable = Any
-Hand = Any
-Stock = Any
-Move = Any
 KindSet = int
 
 FREE, WALL = MAX_VALUES, MAX_VALUES + 1  # What a cell holds in place of a kind.
@@ -37,59 +29,70 @@ NO_CARD = -1
 # A replacement is two moves: REPLACE draws the card, and COVER puts it down.
 PASS, PLAY, EXCHANGE, REPLACE, COVER = range(5)
 
+BySeat = Annotated[Array[int], MAX_PLAYERS]
+ByKind = Annotated[Array[Int16], KINDS]
+Cards = Annotated[Array[UInt8], MAX_CARDS]
 
-def record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
-    """A structured type, aligned as a C compiler would."""
-    return np.dtype(list(fields), align=True)
+
+class Deck(Record):
+    gives: Annotated[Array2[int], KINDS, KINDS]  # [a, b]: the kinds that a and b give.
+    partners: Annotated[Array2[int], KINDS, KINDS]  # [c, a]: the kinds that give c with a.
+    copies: ByKind
+    kinds: int
+    hand_size: int
+    max_turns: int
+    bare_grid: Annotated[Array[UInt8], CELLS]
 
 
-DECK = record(
-    ("gives", "i8", (KINDS, KINDS)),  # [a, b]: the kinds that a and b give.
-    ("partners", "i8", (KINDS, KINDS)),  # [c, a]: the kinds that give c together with a.
-    ("copies", "i2", KINDS),
-    ("kinds", "i8"),
-    ("hand_size", "i8"),
-    ("max_turns", "i8"),
-    ("bare_grid", "u1", CELLS),
-)
-TABLE = record(
-    ("players", "i8"),
-    ("seat", "i8"),
-    ("turns", "i8"),
-    ("passes", "i8"),  # In a row.
-    ("over", "?"),
-    ("winner", "i8"),
-    ("drawn", "i8"),  # The card between REPLACE and COVER.
-    ("stock_size", "i8"),
-    ("discard_size", "i8"),
-    ("hand_sizes", "i8", MAX_PLAYERS),
-    ("offered", "i8"),  # The kinds that could be laid when this turn began.
-    ("last_move", "i8", MAX_PLAYERS),
-    ("last_size", "i8", MAX_PLAYERS),
-    ("declined", "i8", MAX_PLAYERS),  # What a seat could still have laid when its turn ended.
-    ("passed_over", "i8", MAX_PLAYERS),  # What it could have laid at some time before that.
-    ("has_held_back", "i8", MAX_PLAYERS),  # Whether it ever replaced, or exchanged part of a hand.
-    ("replacements", "i8", MAX_PLAYERS),
-    ("played", "i2", KINDS),
-    ("pile_count", "i8"),
-    ("piles", "u2", MAX_CARDS),
-    ("grid", "u1", CELLS),
-)
-HAND = record(
-    ("held", "i8"),
-    ("size", "i8"),
-    ("counts", "i2", KINDS),
-    ("discarded", "i2", KINDS),  # Since the last reshuffle.
-)
-RNG = record(("state", "i8"))
-STOCK = record(("state", "i8"), ("cards", "u1", MAX_CARDS))  # `state` is its generator's.
-MOVE = record(
-    ("type", "i8"),
-    ("size", "i8"),
-    ("value", "f8"),  # The mover's chance to win after it, where a search has estimated that.
-    ("cards", "u1", MAX_CARDS),
-    ("cells", "u2", MAX_CARDS),
-)
+class PackedTable(Record):
+    players: int
+    seat: int
+    turns: int
+    passes: int  # In a row.
+    over: bool
+    winner: int
+    drawn: int  # The card between REPLACE and COVER.
+    stock_size: int
+    discard_size: int
+    hand_sizes: BySeat
+    offered: KindSet  # What could be laid when this turn began.
+    last_move: BySeat
+    last_size: BySeat
+    declined: BySeat  # What a seat could still have laid when its turn ended.
+    passed_over: BySeat  # What it could have laid at some time before that.
+    has_held_back: BySeat  # Whether it ever replaced, or exchanged part of a hand.
+    replacements: BySeat
+    played: ByKind
+    pile_count: int
+    piles: Annotated[Array[UInt16], MAX_CARDS]
+    grid: Annotated[Array[UInt8], CELLS]
+
+
+class Hand(Record):
+    held: KindSet
+    size: int
+    counts: ByKind
+    discarded: ByKind  # Since the last reshuffle.
+
+
+class Rng(Record):
+    """A random number generator, SplitMix64."""
+
+    state: int
+
+
+class Stock(Rng):
+    """The cards to draw, with the generator that shuffles them."""
+
+    cards: Cards
+
+
+class Move(Record):
+    type: int
+    size: int
+    value: float  # The mover's chance to win after it, where a search has estimated that.
+    cards: Cards
+    cells: Annotated[Array[UInt16], MAX_CARDS]
 
 
 @inlined
@@ -132,7 +135,7 @@ def clear_hand(hand: Hand) -> None:
 
 
 @inlined
-def fill_stock(stock: Stock, counts: Array) -> int:
+def fill_stock(stock: Stock, counts: Array[int]) -> int:
     """Put in `counts[kind]` cards of each kind, in order, and return how many that is."""
     size = 0
     for kind in range(KINDS):
@@ -161,7 +164,7 @@ def take_back(table: PackedTable, cell: int, covered: int) -> None:
 
 
 @inlined
-def lift_chain(table: PackedTable, hand: Hand, chain: Move, covered: Array) -> None:
+def lift_chain(table: PackedTable, hand: Hand, chain: Move, covered: Array[int]) -> None:
     """Take a chain back into the hand. `covered` is what `put` returned for each card."""
     for index in range(chain.size - 1, -1, -1):
         take_back(table, chain.cells[index], covered[index])
@@ -201,10 +204,6 @@ def unseen_copies(deck: Deck, table: PackedTable, hand: Hand, kind: int) -> int:
     return deck.copies[kind] - seen
 
 
-# A random number generator, SplitMix64, on any record that has a `state`.
-
-Rng = Any
-
 _GAMMA = 0x9E3779B97F4A7C15 - 2**64
 _FIRST = 0xBF58476D1CE4E5B9 - 2**64
 _SECOND = 0x94D049BB133111EB - 2**64
@@ -238,7 +237,7 @@ def fraction(rng: Rng) -> float:
 
 
 @inlined
-def shuffle(rng: Rng, cards: Array, count: int) -> None:
+def shuffle(rng: Rng, cards: Array[int], count: int) -> None:
     for last in range(count - 1, 0, -1):
         other = below(rng, last + 1)
         cards[last], cards[other] = cards[other], cards[last]

@@ -5,23 +5,22 @@ replace, and put the card picked up at each place of the table, row by row.
 """
 
 from itertools import accumulate, pairwise
-from typing import Any
-
-import numpy as np
 
 from pioche.engine.djardin.packed.packing import Packer, cell_at
 from pioche.engine.djardin.packed.state import (
     COVER,
     EXCHANGE,
-    MOVE,
     NO_CARD,
     PASS,
     PLAY,
     REPLACE,
     STRIDE,
-    Array,
+    Cards,
+    Deck,
     Hand,
+    Move,
     PackedTable,
+    Stock,
     add_cards,
     begin_move,
     can_draw,
@@ -29,64 +28,93 @@ from pioche.engine.djardin.packed.state import (
     extend_move,
     lift_chain,
     put,
-    record,
     remove_card,
 )
-from pioche.engine.djardin.packed.turns import MAX_SPOTS, SPOT, find_spots, make_move, on_offer, top
-from pioche.engine.djardin.rules import MAX_CARDS, coordinates
+from pioche.engine.djardin.packed.turns import Spots, find_spots, make_move, on_offer, top
+from pioche.engine.djardin.rules import coordinates
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.members import members
+from pioche.engine.jit.types import Array, Array2, Int8, Int16, Record, column, zeros
 
-Draft = Any
-
-CHOICES = ("lay", "discard", "end", "replace", "place")
-FIELDS = ("hand", "discards", "played", "lifted", "doing", "hand_sizes", "counts", "table")
 _DOINGS = PLAY, EXCHANGE, REPLACE
 
-# The turn so far, and where each part of the list of choices and of an observation starts.
-DRAFT = record(
-    ("move", MOVE),  # Of type PASS until the turn has begun.
-    ("made", MOVE),  # The last turn, once it has ended.
-    ("lifted", "i8"),  # The card that waits for its place.
-    ("covered", "u1", MAX_CARDS),
-    ("spots", SPOT, MAX_SPOTS),
-    ("corner", "i8"),  # The table's first cell.
-    ("size", "i8"),
-    ("choices", record(*((name, "i8") for name in CHOICES))),
-    ("fields", record(*((name, "i8") for name in FIELDS))),
-)
+
+class Choices(Record):
+    """Where each part of the list of choices starts."""
+
+    lay: int
+    discard: int
+    end: int
+    replace: int
+    place: int
+
+
+class Fields(Record):
+    """Where each part of an observation starts."""
+
+    hand: int
+    discards: int
+    played: int
+    lifted: int
+    doing: int
+    hand_sizes: int
+    counts: int
+    table: int
+
+
+class Draft(Record):
+    """The turn so far."""
+
+    move: Move  # Of type PASS until the turn has begun.
+    made: Move  # The last turn, once it has ended.
+    lifted: int  # The card that waits for its place.
+    covered: Cards
+    spots: Spots
+    corner: int  # The table's first cell.
+    size: int
+    choices: Choices
+    fields: Fields
 
 
 def choice_slices(packer: Packer) -> dict[str, slice]:
     kinds = len(packer.values)
-    return _slices(CHOICES, [kinds, kinds, 1, 1, packer.rules.table_size**2])
+    return _slices(Choices, [kinds, kinds, 1, 1, packer.rules.table_size**2])
 
 
 def field_slices(packer: Packer, players: int) -> dict[str, slice]:
     by_kind = [len(packer.values)] * 4
-    return _slices(FIELDS, [*by_kind, len(_DOINGS), players, 3, packer.rules.table_size**2])
+    return _slices(Fields, [*by_kind, len(_DOINGS), players, 3, packer.rules.table_size**2])
 
 
-def _slices(names: tuple[str, ...], sizes: list[int]) -> dict[str, slice]:
+def _slices(starts: type[Record], sizes: list[int]) -> dict[str, slice]:
     spans = pairwise(accumulate(sizes, initial=0))
-    return {name: slice(*span) for name, span in zip(names, spans, strict=True)}
+    return {name: slice(*span) for name, span in zip(starts.dtype.names or (), spans, strict=True)}
 
 
-def new_draft(packer: Packer, players: int) -> Array:
-    drafts, first = np.zeros(1, DRAFT), coordinates(packer.rules.table_size)[0]
-    drafts["lifted"] = NO_CARD
-    drafts["corner"], drafts["size"] = cell_at((first, first)), packer.rules.table_size
-    drafts["choices"] = tuple(span.start for span in choice_slices(packer).values())
-    drafts["fields"] = tuple(span.start for span in field_slices(packer, players).values())
+def new_draft(packer: Packer, players: int) -> Array[Draft]:
+    drafts, first = zeros(Draft, 1), coordinates(packer.rules.table_size)[0]
+    draft = drafts[0]
+    draft.lifted, draft.corner, draft.size = (
+        NO_CARD,
+        cell_at((first, first)),
+        packer.rules.table_size,
+    )
+    column(drafts, Draft.choices)[0] = tuple(s.start for s in choice_slices(packer).values())
+    column(drafts, Draft.fields)[0] = tuple(s.start for s in field_slices(packer, players).values())
     return drafts
 
 
 @kernel
 def choose(
-    decks: Array, tables: Array, all_hands: Array, stocks: Array, drafts: Array, choice: int
+    deck: Deck,
+    tables: Array[PackedTable],
+    all_hands: Array2[Hand],
+    stocks: Array[Stock],
+    drafts: Array[Draft],
+    choice: int,
 ) -> tuple[int, bool]:
     """Make a legal choice in the first game, and return who is next and if a turn ended."""
-    deck, table, hands, draft = decks[0], tables[0], all_hands[0], drafts[0]
+    table, hands, draft = tables[0], all_hands[0], drafts[0]
     hand, move, starts = hands[table.seat], draft.move, draft.choices
     is_over = choice == starts.end
     if choice >= starts.place:
@@ -139,9 +167,15 @@ def _place_at(draft: Draft, cell: int) -> int:
 
 
 @kernel
-def mark_choices(decks: Array, tables: Array, all_hands: Array, drafts: Array, mask: Array) -> bool:
+def mark_choices(
+    deck: Deck,
+    tables: Array[PackedTable],
+    all_hands: Array2[Hand],
+    drafts: Array[Draft],
+    mask: Array[Int8],
+) -> bool:
     """Set, in a zeroed mask, the legal choices of the seat to move. False if there is none."""
-    deck, table, draft = decks[0], tables[0], drafts[0]
+    table, draft = tables[0], drafts[0]
     hand, doing, starts = all_hands[0, table.seat], draft.move.type, draft.choices
     if table.over:
         return False
@@ -163,12 +197,17 @@ def mark_choices(decks: Array, tables: Array, all_hands: Array, drafts: Array, m
 
 @kernel
 def observe(
-    decks: Array, tables: Array, all_hands: Array, drafts: Array, seat: int, seen: Array
+    deck: Deck,
+    tables: Array[PackedTable],
+    all_hands: Array2[Hand],
+    drafts: Array[Draft],
+    seat: int,
+    seen: Array[Int16],
 ) -> None:
     """Write what a seat may see into a zeroed observation."""
     table, hands, draft = tables[0], all_hands[0], drafts[0]
     move, starts, is_mover = draft.move, draft.fields, seat == table.seat
-    for kind in range(decks[0].kinds):
+    for kind in range(deck.kinds):
         seen[starts.hand + kind] = hands[seat].counts[kind]
         seen[starts.discards + kind] = hands[seat].discarded[kind]
         seen[starts.played + kind] = table.played[kind]

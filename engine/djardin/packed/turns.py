@@ -1,4 +1,6 @@
-"""Dealing, and the effect of a move. Moves are trusted to be legal."""
+"""The packed rules: where cards can go, dealing, and the effect of a move that is legal."""
+
+from typing import Annotated
 
 from pioche.engine.djardin.packed.state import (
     AXES,
@@ -6,7 +8,6 @@ from pioche.engine.djardin.packed.state import (
     COVER,
     DIRECTIONS,
     EXCHANGE,
-    FREE,
     KINDS,
     NO_CARD,
     NOBODY,
@@ -15,8 +16,8 @@ from pioche.engine.djardin.packed.state import (
     REPLACE,
     SQUARE_CELLS,
     WALL,
-    Array,
     Deck,
+    Hand,
     KindSet,
     Move,
     PackedTable,
@@ -26,19 +27,23 @@ from pioche.engine.djardin.packed.state import (
     clear_hand,
     fill_stock,
     put,
-    record,
     remove_card,
     shuffle,
 )
 from pioche.engine.djardin.rules import MAX_CARDS, MAX_PLAYERS
 from pioche.engine.jit.bits import lowest_bit, unsigned
 from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.jit.types import Array, Record
 
-# Where cards can be laid.
 
-# A spot is a cell and the kinds that may go there.
-SPOT = record(("cell", "i8"), ("kinds", "i8"))
-MAX_SPOTS = len(DIRECTIONS) * MAX_CARDS
+class Spot(Record):
+    """A cell, and the kinds that may go there."""
+
+    cell: int
+    kinds: KindSet
+
+
+Spots = Annotated[Array[Spot], len(DIRECTIONS) * MAX_CARDS]
 
 
 @inlined
@@ -50,16 +55,6 @@ def top(table: PackedTable, cell: int) -> int:
 def given_by(deck: Deck, table: PackedTable, cell: int, neighbour: int) -> KindSet:
     """The kinds that two cells give; none unless both hold piles."""
     return deck.gives[top(table, cell), top(table, neighbour)]
-
-
-@inlined
-def fitting(deck: Deck, table: PackedTable, cell: int) -> KindSet:
-    """The kinds that may be laid at a cell of the table."""
-    kinds = 0
-    for step in DIRECTIONS:
-        if top(table, cell + step) < FREE:
-            kinds |= given_by(deck, table, cell + step, cell + 2 * step)
-    return kinds
 
 
 @subroutine
@@ -74,7 +69,7 @@ def on_offer(deck: Deck, table: PackedTable) -> KindSet:
 
 
 @subroutine
-def find_spots(deck: Deck, table: PackedTable, held: KindSet, spots: Array) -> int:
+def find_spots(deck: Deck, table: PackedTable, held: KindSet, spots: Array[Spot]) -> int:
     """Fill `spots` with the cells that take a held kind, each once, and return their number."""
     count = 0
     for pile in range(table.pile_count):
@@ -89,7 +84,7 @@ def find_spots(deck: Deck, table: PackedTable, held: KindSet, spots: Array) -> i
 
 
 @inlined
-def _merge_spot(spots: Array, count: int, cell: int, kinds: KindSet) -> int:
+def _merge_spot(spots: Array[Spot], count: int, cell: int, kinds: KindSet) -> int:
     for index in range(count):
         if spots[index].cell == cell:
             spots[index].kinds |= kinds
@@ -126,7 +121,7 @@ def clear_table(deck: Deck, table: PackedTable, players: int) -> None:
 
 
 @subroutine
-def deal_game(deck: Deck, table: PackedTable, hands: Array, stock: Stock, seed: int) -> None:
+def deal_game(deck: Deck, table: PackedTable, hands: Array[Hand], stock: Stock, seed: int) -> None:
     clear_table(deck, table, len(hands))
     stock.state, table.stock_size = seed, fill_stock(stock, deck.copies)
     shuffle(stock, stock.cards, table.stock_size)
@@ -141,7 +136,7 @@ def deal_game(deck: Deck, table: PackedTable, hands: Array, stock: Stock, seed: 
 
 
 @subroutine
-def make_move(deck: Deck, table: PackedTable, hands: Array, stock: Stock, move: Move) -> None:
+def make_move(deck: Deck, table: PackedTable, hands: Array[Hand], stock: Stock, move: Move) -> None:
     """Make a move for the seat whose turn it is, then any forced passes."""
     hand = hands[table.seat]
     if move.type == REPLACE:
@@ -173,7 +168,7 @@ def show(table: PackedTable, kind: int, cell: int) -> None:
 
 
 @subroutine
-def draw(table: PackedTable, hands: Array, stock: Stock) -> int:
+def draw(table: PackedTable, hands: Array[Hand], stock: Stock) -> int:
     if table.stock_size == 0:
         for kind in range(KINDS):
             for seat in range(len(hands)):
@@ -218,6 +213,6 @@ def end_turn(deck: Deck, table: PackedTable, move_type: int, size: int) -> None:
 
 
 @inlined
-def _skip_passes(deck: Deck, table: PackedTable, hands: Array) -> None:
+def _skip_passes(deck: Deck, table: PackedTable, hands: Array[Hand]) -> None:
     while not table.over and not can_draw(table) and not table.offered & hands[table.seat].held:
         end_turn(deck, table, PASS, 0)

@@ -1,4 +1,4 @@
-"""`pioche djardin replay`."""
+"""The commands that study a position or a recorded game: turn, advise, analyse and replay."""
 
 import functools
 from statistics import fmean
@@ -21,13 +21,17 @@ from pioche.cli.djardin.options import (
     turn_text,
 )
 from pioche.engine.djardin.game import without
-from pioche.engine.djardin.notation import parse_hand
-from pioche.engine.djardin.rules import MAX_HAND_SIZE, MAX_PLAYERS, MAX_VALUE, Rules
-from pioche.engine.errors import PiocheError
+from pioche.engine.djardin.notation import parse_hand, parse_last_turns
+from pioche.engine.djardin.rules import MAX_PLAYERS, MAX_VALUE, Kind, Rules
+from pioche.engine.errors import Message, PiocheError
 from pioche.engine.text import printable, quoted, source_name
 from pioche.files import check_outputs, output_file
 
-# `pioche djardin turn`.
+_SHOWN = 8
+_NOISE = 0.015  # A smaller loss is within the error of the estimates.
+_hand_option = click.option(
+    "--hand", "cards", required=True, metavar="CARDS", help="Your cards, with commas between."
+)
 
 
 @click.command(
@@ -37,25 +41,21 @@ from pioche.files import check_outputs, output_file
     )
 )
 @table_option
-@click.option(
-    "--hand", "cards", required=True, metavar="CARDS",
-    help=f"Up to {MAX_HAND_SIZE} cards, with commas between.",
-)  # fmt: skip
+@_hand_option
 @table_size_option
 @json_option
 def turn(tops: str, cards: str, table_size: int, as_json: bool) -> None:
-    """Find a longest chain for a hand, and so a win whenever there is one."""
+    """Find a longest chain for a hand, and so a win if there is one."""
     table, hand = djardin.parse_table(tops, size=table_size), parse_hand(cards)
-    if len(hand) > MAX_HAND_SIZE:
-        raise djardin.PiocheError(f"the hand has {len(hand)} cards; the limit is {MAX_HAND_SIZE}")
     chain = djardin.longest_chain(table, hand)
     left = without(hand, (card for card, _ in chain))
     if as_json:
-        return print_json(documents.turn(table, chain, left))
+        return print_json(documents.turn(table, chain, left) | {"cut_short": chain.cut_short})
     if not chain:
         click.echo("No card can be laid.")
     elif left:
-        click.echo(f"A longest chain lays {count_cards(len(chain))}, and leaves {listed(left)}.")
+        title = "The search gave up. Its longest chain" if chain.cut_short else "A longest chain"
+        click.echo(f"{title} lays {count_cards(len(chain))}, and leaves {listed(left)}.")
     else:
         click.echo("This chain lays the whole hand, and wins.")
     for line in chain_lines(table, chain):
@@ -63,22 +63,23 @@ def turn(tops: str, cards: str, table_size: int, as_json: bool) -> None:
     show_table(functools.reduce(djardin.Table.lay, chain, table), (at for _, at in chain))
 
 
-# `pioche djardin advise`.
-
-_SHOWN = 8
-
-
 @click.command(
     epilog=examples(
         'pioche djardin advise --table "4 10 / 17 2" --hand 3,5,6,14,19,48,81,90',
-        'pioche djardin advise --table "4 10 / 17 2" --hand 3,5,81 --opponents 9,7 --drawn 9',
+        'pioche djardin advise --table "4 10 / 17 2" --hand 3,81 --opponents 9,7 --drawn 9',
+        'pioche djardin advise --table "4 10 / 17 2" --hand 3,81 --last-turns "exchange 3"',
     )
 )
 @table_option
-@click.option("--hand", required=True, metavar="CARDS", help="Your cards, with commas between.")
+@_hand_option
 @click.option(
     "--opponents", metavar="SIZES",
-    help="How many cards each other player holds, in the order of play.  [default: one, as dealt]",
+    help="How many cards each other player holds, in the order of play.  [default: as dealt]",
+)  # fmt: skip
+@click.option(
+    "--last-turns", metavar="TURNS",
+    help="What each of them just did: 'exchange N', 'play N', 'replace' or '?', with commas "
+    "between.  [default: guessed from the sizes of the hands]",
 )  # fmt: skip
 @click.option(
     "--covered", metavar="CARDS", help="Cards that you know to be out of play, under the top ones."
@@ -91,8 +92,9 @@ _SHOWN = 8
 @json_option
 def advise(
     tops: str,
-    hand: str,
+    cards: str,
     opponents: str | None,
+    last_turns: str | None,
     covered: str | None,
     drawn: int | None,
     rules: Rules,
@@ -101,17 +103,28 @@ def advise(
     """Rank the moves at a real table by your chance to win after each."""
     table = djardin.parse_table(tops, size=rules.table_size)
     sizes = None if opponents is None else _numbers(opponents, "--opponents")
+    turns = None if last_turns is None else parse_last_turns(last_turns)
+    if sizes is None and turns:
+        sizes = tuple(_size_after(turn, rules.hand_size) for turn in turns)
     gone = _numbers(covered, "--covered") if covered else ()
-    view = djardin.describe_view(table, parse_hand(hand), sizes, covered=gone, rules=rules)
-    moves = djardin.advise(view, drawn=drawn)
+    view = djardin.describe_view(table, parse_hand(cards), sizes, covered=gone, rules=rules)
+    moves = djardin.advise(view, drawn=drawn, last_turns=turns)
     if as_json:
-        return print_json(documents.advice(moves, drawn))
+        return print_json(documents.advice(moves, drawn) | {"cut_short": moves.cut_short})
     click.echo("chance  move")
     for move in moves[:_SHOWN]:
         click.echo(f"{move.chance:6.1%}  {action_text(move.action)}")
     if isinstance(best := moves[0].action, djardin.Play):
-        title = "This chain wins:" if moves[0].chance == 1 else "The first, with its sums:"
+        title = "This chain wins:" if moves[0].wins else "The first, with its sums:"
         click.echo("\n".join(["", title, *chain_lines(table, best.placements)]))
+    if moves.cut_short:
+        click.echo(f"\n{Message('win_search_cut_short')}")
+
+
+def _size_after(turn: tuple[Kind, int] | None, dealt: int) -> int:
+    """The size of a hand whose only turn this was, or the least that allows the turn."""
+    kind, count = turn or ("replace", 1)
+    return {"exchange": max(dealt, count) + 1, "play": max(dealt - count, 1)}.get(kind, dealt)
 
 
 def _numbers(text: str, flag: str) -> tuple[int, ...]:
@@ -119,11 +132,6 @@ def _numbers(text: str, flag: str) -> tuple[int, ...]:
         return parse_hand(text)
     except PiocheError:
         raise PiocheError(f"{flag} takes whole numbers, such as 8,7, not {quoted(text)}") from None
-
-
-# `pioche djardin analyse`.
-
-_NOISE = 0.015  # A smaller loss is within the error of the estimates.
 
 
 @click.command(epilog=examples("pioche djardin analyse games.jsonl --game 7"))
@@ -150,6 +158,8 @@ def analyse(file: str, number: int, seats: tuple[int, ...], as_json: bool) -> No
             click.echo(f"{judged.best.chance:18.1%}  better  {action_text(judged.best.action)}")
         if judged.loss >= _NOISE and judged.better_pile:
             click.echo(f"{'better':>26}  {action_text(judged.better_pile)}")
+        if judged.cut_short:
+            click.echo(f"{'':28}{Message('win_search_cut_short')}")
     click.echo(f"\n{printable(record.ending())}")
     for seat in sorted({judged.turn.seat for judged in turns}):
         lost = fmean(judged.loss for judged in turns if judged.turn.seat == seat)

@@ -1,4 +1,4 @@
-"""The options that Djardin's commands share."""
+"""What Djardin's commands share: their options, and tables and turns in words."""
 
 import functools
 from collections.abc import Iterable
@@ -90,9 +90,6 @@ def read_game(file: str, number: int, *, check_all: bool) -> tuple[Record, int]:
         total = f"{games:,} game{'s' * (games != 1)}"
         raise PiocheError(f"there is no game {number}: {source_name(file)} holds {total}")
     return found, games
-
-
-# Djardin's tables and turns in words, for the terminal.
 
 
 def listed(cards: Iterable[int]) -> str:

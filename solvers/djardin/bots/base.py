@@ -1,20 +1,27 @@
-"""What all built-in bots share."""
+"""The interface of a built-in bot.
+
+`act` and `cover` are those of any bot. Both ask `choose`, which moves in many games at once, and
+which is all that a new bot has to write.
+"""
 
 import dataclasses
 import functools
 import hashlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from threading import Event
 from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
 from pioche.engine.djardin.game import View
 from pioche.engine.djardin.packed.packing import Observations, Packer, packer_for
-from pioche.engine.djardin.packed.state import Array
+from pioche.engine.djardin.packed.state import Hand
 from pioche.engine.djardin.positions import checked_view
 from pioche.engine.djardin.rules import Action, Place, Replace, whole_number
+from pioche.engine.jit.types import Array, zeros
 from pioche.solvers.djardin.evaluation import SHIPPED, Weights, build_model, load_weights
+from pioche.solvers.djardin.features import Model
 
 Space = TypeVar("Space")
 _SPACES = threading.local()
@@ -25,12 +32,12 @@ def option(default: int, low: int, high: int) -> int:
     return dataclasses.field(default=default, metadata={"limits": (low, high)})
 
 
-def thread_space(make: Callable[[], Space]) -> Space:
+def thread_space(make: Callable[..., Space], *arguments: type) -> Space:
     """This thread's workspace of one type. A search leaves nothing in it that the next one uses."""
     made = vars(_SPACES).setdefault("made", {})
-    if make not in made:
-        made[make] = make()
-    return made[make]
+    if (make, arguments) not in made:
+        made[make, arguments] = make(*arguments)
+    return made[make, arguments]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -52,7 +59,7 @@ class BuiltIn:
         options = ",".join(f"{field.name}={getattr(self, field.name)}" for field in changed)
         return f"{self.name}:{options}" if options else self.name
 
-    def choose(self, seen: Observations, games: Array, stop: threading.Event) -> None:
+    def choose(self, seen: Observations, games: Array[int], stop: Event) -> None:
         """Put a move in `seen.moves` for each of these games, unless `stop` is set meanwhile."""
         raise NotImplementedError
 
@@ -85,13 +92,16 @@ class BuiltIn:
         view: View,
         rng: np.random.Generator,
         drawn: int | None = None,
-        hands: Any = None,
-        stop: threading.Event | None = None,
+        hands: Iterable[tuple[int, ...]] | None = None,
+        stop: Event | None = None,
     ) -> Action | Place:
-        """For a view that is checked, or that the referee made."""
+        """`act` or `cover`, for a view that needs no check. `hands` are for a bot that cheats."""
         packer = packer_for(view.rules)
-        seen = packer.observe(view, int(rng.integers(2**63)), drawn, hands)
-        self.choose(seen, np.zeros(1, np.int64), stop or threading.Event())
+        seen = packer.observe(view, int(rng.integers(2**63)), drawn)
+        if hands is not None:
+            seen.all_hands = zeros(Hand, 1, len(view.hand_sizes))
+            seen.all_hands[0] = list(map(packer.hand, hands))
+        self.choose(seen, zeros(int, 1), stop or Event())
         return Replace() if stop and stop.is_set() else packer.action(seen.moves[0])
 
 
@@ -99,23 +109,27 @@ class BuiltIn:
 class Trained(BuiltIn):
     """A bot with an evaluation. `weights` names a file to use in place of the shipped one."""
 
-    _shipped: ClassVar[str] = "expectimax"
+    shipped: ClassVar[str] = "expectimax"
 
     weights: str = ""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         # Read now, so that a bad file is refused early and a cluster's workers need no copy.
-        arrays = load_weights(self.weights) if self.weights else _shipped_weights(self._shipped)
+        arrays = load_weights(self.weights) if self.weights else _shipped_weights(self.shipped)
         vars(self).update(_arrays=arrays, _models={})
 
-    def model(self, packer: Packer, prefix: str = "") -> Array:
+    def model(self, packer: Packer, prefix: str = "") -> Model:
+        """Its evaluation for these rules or, with the prefix `LATER`, the second network."""
         models, arrays = vars(self)["_models"], vars(self)["_arrays"]
         if (packer.rules, prefix) not in models:
             if prefix + "linear" not in arrays:  # A file of format 1 lacks the second network.
                 arrays = _shipped_weights("champion")
             models[packer.rules, prefix] = build_model(arrays, packer, prefix)
         return models[packer.rules, prefix]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_models": {}}
 
     def identity(self) -> str:
         arrays = vars(self)["_arrays"]

@@ -10,25 +10,14 @@ from dataclasses import dataclass
 from threading import Event
 from typing import NamedTuple
 
-import numpy as np
-
-from pioche.engine.djardin.packed.packing import Observations
-from pioche.engine.djardin.packed.state import (
-    CELLS,
-    MOVE,
-    NO_CARD,
-    Array,
-    Deck,
-    Move,
-    copy_move,
-    record,
-    scramble,
-)
+from pioche.engine.djardin.packed.packing import Observations, Positions
+from pioche.engine.djardin.packed.state import CELLS, NO_CARD, Move, copy_move, scramble
 from pioche.engine.djardin.packed.turns import make_move
 from pioche.engine.jit.kernel import inlined, kernel
+from pioche.engine.jit.types import Array, Record, new, zeros
 from pioche.solvers.djardin.bots.base import Trained, option, thread_space
 from pioche.solvers.djardin.features import Model, resample
-from pioche.solvers.djardin.search.lookahead import SAMPLED, LookSpace, look_space, state_value
+from pioche.solvers.djardin.search.lookahead import LookSpace, look_space, state_value
 from pioche.solvers.djardin.search.shortlist import (
     EVALUATIONS_A_TURN,
     MAX_WIDTH,
@@ -38,16 +27,6 @@ from pioche.solvers.djardin.search.shortlist import (
     shortlist,
 )
 
-_NODE = record(
-    ("key", "i8"),  # Of the move that leads here.
-    ("mover", "i8"),
-    ("parent", "i8"),
-    ("first_child", "i8"),
-    ("sibling", "i8"),
-    ("visits", "i8"),
-    ("available", "i8"),
-    ("score", "f8"),  # The mover's, summed over the visits.
-)
 _ROOT = _NONE = 0  # The root is nobody's child or sibling.
 _EXPLORATION = 0.25
 _PRIOR_WEIGHT = 8.0  # The visits that the evaluation of a move counts for.
@@ -56,10 +35,27 @@ _ROLLOUT = Effort(width=1, beam=1, win_nodes=200)
 _ITERATIONS_A_CALL = 200
 
 
+class _Node(Record):
+    key: int  # Of the move that leads here.
+    mover: int
+    parent: int
+    first_child: int
+    sibling: int
+    visits: int
+    available: int
+    score: float  # The mover's, summed over the visits.
+
+
+class _Counts(Record):
+    nodes: int
+    listed: int  # The moves at the root; 0 until the tree is begun.
+
+
 class _Tree(NamedTuple):
-    nodes: Array
-    size: Array
-    replies: Array
+    nodes: Array[_Node]
+    counts: _Counts
+    root: Effort
+    rollout: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,84 +68,61 @@ class Ismcts(Trained):
     width: int = option(8, 1, MAX_WIDTH)
     rollout: int = option(4, 0, 200)
 
-    def choose(self, seen: Observations, games: Array, stop: Event) -> None:
+    def choose(self, seen: Observations, games: Array[int], stop: Event) -> None:
         space, model = thread_space(look_space), self.model(seen.packer)
-        nodes = np.zeros(1 + 2 * self.width + 4 * self.iterations * _REPLIES.width, _NODE)
-        tree = _Tree(nodes, np.zeros(1, np.int64), np.zeros(_REPLIES.width, MOVE))
-        root = Effort(self.width, beam=32, win_nodes=ROOT_WIN_NODES)
-        position = seen.packer.deck, model, seen.tables, seen.hands, seen.rngs
+        nodes = zeros(_Node, 1 + 2 * self.width + 4 * self.iterations * _REPLIES.width)
+        tree = _Tree(nodes, new(_Counts), Effort(self.width, 32, ROOT_WIN_NODES), self.rollout)
         for game in games.tolist():
-            listed = 0
+            tree.counts.listed = 0
             for done in range(0, self.iterations, _ITERATIONS_A_CALL):
                 if stop.is_set():
                     return
-                budget = min(_ITERATIONS_A_CALL, self.iterations - done), self.rollout
-                listed = _search(*position, game, root, listed, *budget, space, tree, seen.moves)
+                iterations = min(_ITERATIONS_A_CALL, self.iterations - done)
+                _grow(seen.packed, game, model, iterations, space, tree)
 
 
 @kernel
-def _search(
-    decks: Array,
-    models: Array,
-    tables: Array,
-    hands: Array,
-    rngs: Array,
-    game: int,
-    root: Effort,
-    listed: int,
-    iterations: int,
-    rollout: int,
-    space: LookSpace,
-    tree: _Tree,
-    answers: Array,
-) -> int:
-    """Grow the tree, a new one if no move is `listed` yet. Returns the moves listed."""
-    deck, model, world, moves = decks[0], models[0], space.world, space.moves
-    if listed == 0:
-        listed = shortlist(deck, model, tables[game], hands[game], root, space.lists, moves)
-        tree.size[0] = 1
-        tree.nodes[_ROOT].first_child = _NONE
-    table, stock = world.tables[SAMPLED], world.stocks[SAMPLED]
-    scratch = space.lists.scratch[0]
-    last_evaluation = scratch.evaluations + iterations * (2 + rollout) * EVALUATIONS_A_TURN
-    for _ in range(iterations if listed > 1 and moves[0].value < WON else 0):
+def _grow(
+    seen: Positions, game: int, model: Model, iterations: int, space: LookSpace, tree: _Tree
+) -> None:
+    """Run more iterations, and answer with the most visited move so far."""
+    table, hand, moves, scratch = seen.tables[game], seen.hands[game], space.moves, space.scratch
+    if tree.counts.listed == 0:
+        tree.counts.listed = shortlist(model, table, hand, tree.root, scratch, moves)
+        tree.counts.nodes, tree.nodes[_ROOT].first_child = 1, _NONE
+    last_evaluation = scratch.evaluations + iterations * (2 + tree.rollout) * EVALUATIONS_A_TURN
+    for _ in range(iterations if tree.counts.listed > 1 and moves[0].value < WON else 0):
         if scratch.evaluations > last_evaluation:
             break
-        world.tables[SAMPLED] = tables[game]
-        world.hands[SAMPLED, table.seat] = hands[game]
-        resample(deck, model, table, world.hands[SAMPLED], stock, world.pool[0], rngs[game], False)
-        _iterate(deck, model, listed, rollout, space, tree)
+        space.sampled.table, space.sampled.hands[table.seat] = table, hand
+        resample(model, space.sampled, seen.rngs[game], False)
+        _iterate(model, space, tree)
     best = most = 0
-    for index in range(listed):
-        visits = tree.nodes[_child(tree, _ROOT, moves[index], tables[game].seat)].visits
+    for index in range(tree.counts.listed):
+        visits = tree.nodes[_child(tree, _ROOT, moves[index], table.seat)].visits
         if visits > most:
             best, most = index, visits
-    copy_move(moves[best], answers[game])
-    return listed
+    copy_move(moves[best], seen.moves[game])
 
 
 @inlined
-def _iterate(
-    deck: Deck, model: Model, listed: int, rollout: int, space: LookSpace, tree: _Tree
-) -> None:
-    world, nodes = space.world, tree.nodes
-    table, stock = world.tables[SAMPLED], world.stocks[SAMPLED]
-    hands = world.hands[SAMPLED, : table.players]
-    node, moves, count = _ROOT, space.moves, listed
-    horizon = deck.max_turns
+def _iterate(model: Model, space: LookSpace, tree: _Tree) -> None:
+    table, stock, nodes = space.sampled.table, space.sampled.stock, tree.nodes
+    hands = space.sampled.hands[: table.players]
+    node, moves, count, horizon = _ROOT, space.moves, tree.counts.listed, model.deck.max_turns
     while not table.over and (table.turns < horizon or table.drawn != NO_CARD):
         in_tree = node == _ROOT or nodes[node].visits > 0
         if node != _ROOT:
-            moves, effort = tree.replies, _REPLIES if in_tree else _ROLLOUT
-            count = shortlist(deck, model, table, hands[table.seat], effort, space.lists, moves)
+            moves, effort = space.replies, _REPLIES if in_tree else _ROLLOUT
+            count = shortlist(model, table, hands[table.seat], effort, space.scratch, moves)
         chosen = 0
-        if in_tree and tree.size[0] + count <= len(nodes):
+        if in_tree and tree.counts.nodes + count <= len(nodes):
             chosen, node = _select(tree, node, moves, count, table.seat)
             if nodes[node].visits == 0:
-                horizon = table.turns + 1 + rollout
-        make_move(deck, table, hands, stock, moves[chosen])
+                horizon = table.turns + 1 + tree.rollout
+        make_move(model.deck, table, hands, stock, moves[chosen])
     for seat in range(table.players):
-        score = state_value(deck, model, table, hands, seat, space.lists.scratch[0])
+        score = state_value(model, table, hands, seat, space.scratch)
         visited = node
         while visited != _ROOT:
             if nodes[visited].mover == seat:
@@ -159,7 +132,7 @@ def _iterate(
 
 
 @inlined
-def _select(tree: _Tree, node: int, moves: Array, count: int, seat: int) -> tuple[int, int]:
+def _select(tree: _Tree, node: int, moves: Array[Move], count: int, seat: int) -> tuple[int, int]:
     """The available move with the highest upper bound, and its node."""
     best, best_child, best_bound = 0, _NONE, -1.0
     for index in range(count):
@@ -184,8 +157,8 @@ def _child(tree: _Tree, parent: int, move: Move, seat: int) -> int:
     while child != _NONE and tree.nodes[child].key != key:
         child = tree.nodes[child].sibling
     if child == _NONE:
-        child = tree.size[0]
-        tree.size[0] += 1
+        child = tree.counts.nodes
+        tree.counts.nodes += 1
         made = tree.nodes[child]
         made.key, made.mover, made.parent = key, seat, parent
         made.first_child, made.sibling = _NONE, tree.nodes[parent].first_child

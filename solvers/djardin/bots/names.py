@@ -8,31 +8,24 @@ from typing import Any
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.text import quoted
+from pioche.solvers.djardin.bots import ismcts, searching, simple
 from pioche.solvers.djardin.bots.base import BuiltIn
-from pioche.solvers.djardin.bots.ismcts import Ismcts
-from pioche.solvers.djardin.bots.searching import (
-    Champion,
-    Champion1,
-    Cheater,
-    Expectimax,
-    Exploiter,
-)
-from pioche.solvers.djardin.bots.simple import Casual, Greedy, Patient, Random
 
-_KINDS = (
-    Casual,
-    Champion,
-    Champion1,
-    Cheater,
-    Expectimax,
-    Exploiter,
-    Greedy,
-    Ismcts,
-    Patient,
-    Random,
-)
-BOTS: dict[str, type[BuiltIn]] = {kind.name: kind for kind in _KINDS}
-
+BOTS: dict[str, type[BuiltIn]] = {
+    kind.name: kind
+    for kind in (
+        simple.Casual,
+        searching.Champion,
+        searching.Champion1,
+        searching.Cheater,
+        searching.Expectimax,
+        searching.Exploiter,
+        simple.Greedy,
+        ismcts.Ismcts,
+        simple.Patient,
+        simple.Random,
+    )
+}
 _OPTIONS = re.compile(r",(?=\s*\w+\s*=)")
 
 
@@ -55,6 +48,16 @@ def built_in(text: str) -> BuiltIn:
             raise PiocheError(f"{name} has no option {quoted(key)}: {known}")
         chosen[key] = value if isinstance(defaults[key], str) else literal(value)
     return kind(**chosen)
+
+
+def current_name(stored: str) -> str:
+    """Today's name for a bot in a saved game. Given a depth, `champion` once was `champion1`."""
+    name, _, text = stored.partition(":")
+    options = parse_options(name, text) if name in ("champion", "exploiter") else {}
+    if "depth" not in options:
+        return stored
+    options.pop("target", None)
+    return "champion1:" + ",".join(map("=".join, options.items()))
 
 
 def parse_options(name: str, text: str | None) -> dict[str, str]:

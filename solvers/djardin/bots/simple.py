@@ -1,12 +1,9 @@
-"""`patient`, a yardstick: its play must never change."""
+"""The bots with no evaluation. All but `casual` are yardsticks, whose play must never change."""
 
 from dataclasses import dataclass
 from threading import Event
-from typing import ClassVar
 
-import numpy as np
-
-from pioche.engine.djardin.packed.packing import Observations
+from pioche.engine.djardin.packed.packing import Observations, Positions
 from pioche.engine.djardin.packed.state import (
     COVER,
     EXCHANGE,
@@ -14,37 +11,48 @@ from pioche.engine.djardin.packed.state import (
     NO_CARD,
     PLAY,
     REPLACE,
-    Array,
-    Deck,
-    Hand,
+    Cards,
+    KindSet,
     Move,
     PackedTable,
-    Rng,
+    add_cards,
     begin_move,
     below,
     can_draw,
+    copy_move,
     extend_move,
     lift_chain,
     put,
     remove_card,
+    remove_cards,
 )
-from pioche.engine.djardin.packed.turns import MAX_SPOTS, SPOT, find_spots, nth_kind
-from pioche.engine.djardin.rules import MAX_CARDS, MAX_HAND_SIZE
+from pioche.engine.djardin.packed.turns import Spots, find_spots, nth_kind, on_offer
+from pioche.engine.djardin.rules import MAX_HAND_SIZE
 from pioche.engine.jit.bits import highest_bit, popcount
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.members import members
+from pioche.engine.jit.types import Array, Record, new
 from pioche.solvers.djardin.bots.base import BuiltIn, thread_space
 from pioche.solvers.djardin.search.chains import (
-    ChainSpace,
+    LARGEST_FIRST,
+    NODES_A_CALL,
+    ChainSearch,
     abandon_search,
-    chain_space,
     continue_search,
     exchange_all,
-    exchange_the_rest,
     start_search,
 )
 
-# `random`, a yardstick: its play must never change.
+# On a table that takes no card, exchanges can grow a hand to dozens of cards, far past any
+# exact search. A hand larger than can be dealt gets the longest chain within this many nodes.
+HUGE_HAND_NODES = 1_000_000
+_SPARE_NODES = 200  # For each search in a game that has spent its `nodes_left`.
+
+
+class _Room(Record):
+    spots: Spots
+    covered: Cards
+    move: Move
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,100 +60,61 @@ class Random(BuiltIn):
     """Picks evenly among the legal kinds of action, then among placements, sets or piles."""
 
     name = "random"
-    _is_casual: ClassVar[bool] = False
 
-    def choose(self, seen: Observations, games: Array, stop: Event) -> None:
-        position = seen.packer.deck, seen.tables, seen.hands, seen.rngs
-        _choose_all(*position, games, self._is_casual, *thread_space(_space), seen.moves)
-
-
-def _space() -> tuple[Array, Array]:
-    return np.zeros(MAX_SPOTS, SPOT), np.zeros(MAX_CARDS, np.uint8)
+    def choose(self, seen: Observations, games: Array[int], stop: Event) -> None:
+        _choose_at_random(seen.packed, games, thread_space(new, _Room))
 
 
 @kernel
-def _choose_all(
-    decks: Array,
-    tables: Array,
-    hands: Array,
-    rngs: Array,
-    games: Array,
-    is_casual: bool,
-    spots: Array,
-    covered: Array,
-    moves: Array,
-) -> None:
+def _choose_at_random(seen: Positions, games: Array[int], room: _Room) -> None:
     for game in games:
-        table, hand, rng, move = tables[game], hands[game], rngs[game], moves[game]
+        table, hand, move = seen.tables[game], seen.hands[game], seen.moves[game]
         if table.drawn != NO_CARD:
-            begin_move(move, COVER)
-            extend_move(move, table.drawn, table.piles[below(rng, table.pile_count)])
+            _cover(table, below(seen.rngs[game], table.pile_count), move)
             continue
         first = PLAY if table.offered & hand.held else EXCHANGE
-        last = first if is_casual else REPLACE if can_draw(table) else PLAY
-        begin_move(move, first + below(rng, last - first + 1))
+        last = REPLACE if can_draw(table) else PLAY
+        begin_move(move, first + below(seen.rngs[game], last - first + 1))
         if move.type == PLAY:
-            _lay_at_random(decks[0], table, hand, rng, is_casual, spots, covered, move)
-        elif is_casual:
-            for kind in range(KINDS - 1, -1, -1):
-                for _ in range(min(hand.counts[kind], (hand.size + 1) // 2 - move.size)):
-                    extend_move(move, kind, 0)
+            while _lay_at_random(seen, game, hand.held, room):
+                pass
+            lift_chain(table, hand, move, room.covered)
         while move.type == EXCHANGE and move.size == 0:
             for kind in members(hand.held):
                 for _ in range(hand.counts[kind]):
                     move.cards[move.size] = kind
-                    move.size += below(rng, 2)
-
-
-@inlined
-def _lay_at_random(
-    deck: Deck,
-    table: PackedTable,
-    hand: Hand,
-    rng: Rng,
-    is_casual: bool,
-    spots: Array,
-    covered: Array,
-    move: Move,
-) -> None:
-    count = find_spots(deck, table, hand.held, spots)
-    while count:
-        placements = layable = 0
-        if is_casual:
-            for spot in range(count):
-                layable |= spots[spot].kinds
-            count = find_spots(deck, table, 1 << highest_bit(layable), spots)
-        for spot in range(count):
-            placements += popcount(spots[spot].kinds)
-        chosen, spot = below(rng, placements), 0
-        while chosen >= popcount(spots[spot].kinds):
-            chosen -= popcount(spots[spot].kinds)
-            spot += 1
-        kind, cell = nth_kind(spots[spot].kinds, chosen), spots[spot].cell
-        remove_card(hand, kind)
-        covered[move.size] = put(table, kind, cell)
-        extend_move(move, kind, cell)
-        count = find_spots(deck, table, hand.held, spots)
-    lift_chain(table, hand, move, covered)
-
-
-# `casual`: the easy level. It lays cards as they catch a person's eye, and plans nothing.
+                    move.size += below(seen.rngs[game], 2)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Casual(Random):
+class Casual(BuiltIn):
     """Lays its largest card that fits, while one does. If none does, exchanges its larger half."""
 
     name = "casual"
-    _is_casual = True
+
+    def choose(self, seen: Observations, games: Array[int], stop: Event) -> None:
+        _choose_casually(seen.packed, games, thread_space(new, _Room))
 
 
-# `greedy`, a yardstick: its play must never change.
-
-NODES_A_CALL = 250_000  # About 20 ms.
-# On a table that takes no card, exchanges can grow a hand to dozens of cards, far past any
-# exact search. A hand larger than can be dealt gets the longest chain within this many nodes.
-HUGE_HAND_NODES = 4 * NODES_A_CALL
+@kernel
+def _choose_casually(seen: Positions, games: Array[int], room: _Room) -> None:
+    for game in games:
+        table, hand, move = seen.tables[game], seen.hands[game], seen.moves[game]
+        pile = below(seen.rngs[game], table.pile_count)  # At every turn, as in stored games.
+        layable = table.offered & hand.held
+        if table.drawn != NO_CARD:
+            _cover(table, pile, move)
+        elif layable:
+            begin_move(move, PLAY)
+            while layable:
+                _lay_at_random(seen, game, 1 << highest_bit(layable), room)
+                layable = on_offer(seen.deck, table) & hand.held
+            lift_chain(table, hand, move, room.covered)
+        else:
+            begin_move(move, EXCHANGE)
+            for kind in range(KINDS - 1, -1, -1):
+                for _ in range(min(hand.counts[kind], (hand.size + 1) // 2 - move.size)):
+                    extend_move(move, kind, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,55 +122,90 @@ class Greedy(BuiltIn):
     """Lays the first of the longest chains, or exchanges its whole hand if it cannot play."""
 
     name = "greedy"
-    _holds_back: ClassVar[bool] = False
 
-    def choose(self, seen: Observations, games: Array, stop: Event) -> None:
-        space = thread_space(chain_space)
-        position = seen.packer.deck, seen.tables, seen.hands
-        under_way = False
+    def choose(self, seen: Observations, games: Array[int], stop: Event) -> None:
+        search, under_way = thread_space(new, ChainSearch), False
         while len(games) and not stop.is_set():
-            done = _choose_some(
-                *position, games, under_way, NODES_A_CALL, space, seen.moves, self._holds_back
-            )
+            done = _choose_greedily(seen.packed, games, search, under_way, NODES_A_CALL)
             games, under_way = games[done:], True
 
 
 @kernel
-def _choose_some(
-    decks: Array,
-    tables: Array,
-    hands: Array,
-    games: Array,
-    under_way: bool,
-    nodes: int,
-    space: ChainSpace,
-    moves: Array,
-    holds_back: bool,
+def _choose_greedily(
+    seen: Positions, games: Array[int], search: ChainSearch, under_way: bool, nodes: int
 ) -> int:
     """Return how many games have their move. The search of the next is then under way."""
-    for index in range(len(games)):
-        table, hand, move = tables[games[index]], hands[games[index]], moves[games[index]]
+    for index, game in enumerate(games):
+        table, hand, move = seen.tables[game], seen.hands[game], seen.moves[game]
         if table.drawn != NO_CARD:  # Only a caller that has replaced on its behalf asks this.
-            begin_move(move, COVER)
-            extend_move(move, table.drawn, table.piles[0])
+            _cover(table, 0, move)
             continue
+        limit = max(seen.nodes_left[game], _SPARE_NODES)
+        if table.hand_sizes[table.seat] > MAX_HAND_SIZE:
+            limit = min(limit, HUGE_HAND_NODES)
         if index > 0 or not under_way:
-            start_search(decks[0], table, hand, space, 0, move)
-        if not continue_search(decks[0], table, hand, space, nodes, move):
-            is_huge = table.hand_sizes[table.seat] > MAX_HAND_SIZE
-            if not is_huge or space.search[0].nodes < HUGE_HAND_NODES:
+            start_search(seen.deck, table, hand, search, 0, move)
+            if limit == _SPARE_NODES:
+                search.order = LARGEST_FIRST
+        if not continue_search(
+            seen.deck, table, hand, search, min(nodes, limit - search.nodes), move
+        ):
+            if search.nodes < limit:
                 return index
-            abandon_search(table, hand, space)
+            abandon_search(table, hand, search)
+        seen.nodes_left[game] -= search.nodes
         if move.size == 0:
             exchange_all(hand, move)
-        elif holds_back and move.size < hand.size and can_draw(table):
-            exchange_the_rest(hand, move)
     return len(games)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Patient(Greedy):
+class Patient(BuiltIn):
     """Goes out if it can; else keeps `greedy`'s chain and exchanges the rest, if it may draw."""
 
     name = "patient"
-    _holds_back = True
+
+    def choose(self, seen: Observations, games: Array[int], stop: Event) -> None:
+        _GREEDY.choose(seen, games, stop)
+        if not stop.is_set():
+            _keep_chains(seen.packed, games, thread_space(new, _Room).move)
+
+
+_GREEDY = Greedy()
+
+
+@kernel
+def _keep_chains(seen: Positions, games: Array[int], chain: Move) -> None:
+    for game in games:
+        table, hand, move = seen.tables[game], seen.hands[game], seen.moves[game]
+        if move.type == PLAY and move.size < hand.size and can_draw(table):
+            copy_move(move, chain)
+            remove_cards(hand, chain, chain.size)
+            exchange_all(hand, move)
+            add_cards(hand, chain, chain.size)
+
+
+@inlined
+def _cover(table: PackedTable, pile: int, move: Move) -> None:
+    begin_move(move, COVER)
+    extend_move(move, table.drawn, table.piles[pile])
+
+
+@inlined
+def _lay_at_random(seen: Positions, game: int, kinds: KindSet, room: _Room) -> bool:
+    """Add one placement of any of these kinds to the game's move, if there is one."""
+    table, hand, move = seen.tables[game], seen.hands[game], seen.moves[game]
+    spots, placements = room.spots, 0
+    for spot in range(find_spots(seen.deck, table, kinds, spots)):
+        placements += popcount(spots[spot].kinds)
+    if placements == 0:
+        return False
+    chosen, spot = below(seen.rngs[game], placements), 0
+    while chosen >= popcount(spots[spot].kinds):
+        chosen -= popcount(spots[spot].kinds)
+        spot += 1
+    kind, cell = nth_kind(spots[spot].kinds, chosen), spots[spot].cell
+    remove_card(hand, kind)
+    room.covered[move.size] = put(table, kind, cell)
+    extend_move(move, kind, cell)
+    return True

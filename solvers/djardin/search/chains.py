@@ -1,7 +1,7 @@
-"""The exact search for a longest chain.
+"""The exact search for a longest chain, or for a win.
 
-It goes depth first in the order of (card, cell) and keeps the first of the longest chains.
-Three things are cut, and none can be that chain:
+It goes depth first, by default in the order of (card, cell), and keeps the first of the longest
+chains. Three things are cut, and none can be that chain:
 
 - A placement is *asleep* (as in sleep sets) when it was tried earlier and commutes with all laid
   since: any chain that goes on with it is an earlier chain in another order.
@@ -12,9 +12,7 @@ Three things are cut, and none can be that chain:
 The search keeps its own stack, so that it can stop after some nodes and go on later.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Annotated
 
 from pioche.engine.djardin.packed.state import (
     AXES,
@@ -23,91 +21,99 @@ from pioche.engine.djardin.packed.state import (
     KINDS,
     PLAY,
     WALL,
-    Array,
     Deck,
     Hand,
     KindSet,
     Move,
     PackedTable,
     add_card,
-    add_cards,
     begin_move,
     extend_move,
     has,
     put,
-    record,
     remove_card,
-    remove_cards,
     scramble,
     take_back,
 )
 from pioche.engine.djardin.packed.turns import given_by, top
 from pioche.engine.djardin.rules import MAX_CARDS
-from pioche.engine.jit.bits import lowest_bit, shift_right, unsigned
-from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.jit.bits import highest_bit, lowest_bit, shift_right, unsigned
+from pioche.engine.jit.kernel import inlined, kernel, subroutine
 from pioche.engine.jit.members import members
-
-Search = Any
+from pioche.engine.jit.types import Array, Record, UInt16
 
 # Most searches end sooner than this, and the table would only cost them cache misses.
 NODES_WITHOUT_TABLE = 2_000
+NODES_A_CALL = 250_000  # About 20 ms.
+_ROLLOUT_NODES = 2_000
 _TABLE_BITS = 20
 _LEAST_CARDS_LEFT = 3  # Below this, searching again is cheaper than looking up.
 
-# The end of a line: the piles `near` and `far` allow `kinds` at `cell`.
-END = record(("kinds", "i8"), ("awake", "i8"), ("cell", "u2"), ("near", "u2"), ("far", "u2"))
-LEVEL = record(
-    ("first", "i8"),  # This level's ends, sorted by cell.
-    ("stop", "i8"),
-    ("untried", "i8"),  # The kinds that are still to be laid from here.
-    ("next_end", "i8"),  # Where to go on with the lowest of them.
-    ("ceiling", "i8"),  # No chain through here is longer.
-    ("tops", "i8"),
-    ("key", "i8"),  # A hash of the table and the hand.
-    ("kind", "i8"),  # The placement being tried, and what it covered.
-    ("cell", "i8"),
-    ("covered", "i8"),
-)
-SEARCH = record(
-    ("serial", "i8"),
-    ("depth", "i8"),
-    ("best", "i8"),
-    ("nodes", "i8"),
-    ("showing", "i8", KINDS),
-    ("seen", "i8", 2**_TABLE_BITS),  # Keys plus their search's serial, so never cleared.
-)
+SMALLEST_FIRST: KindSet = 0
+LARGEST_FIRST: KindSet = -1
 
 
-class ChainSpace(NamedTuple):
-    search: Array
-    levels: Array
-    ends: Array
+class End(Record):
+    """The end of a line: the piles `near` and `far` allow `kinds` at `cell`."""
+
+    kinds: KindSet
+    awake: KindSet
+    cell: UInt16
+    near: UInt16
+    far: UInt16
 
 
-def chain_space() -> ChainSpace:
+class Level(Record):
+    first: int  # This level's ends, sorted by cell.
+    stop: int
+    untried: KindSet  # What is still to be laid from here.
+    next_end: int  # Where to go on with the present kind.
+    ceiling: int  # No chain through here is longer.
+    tops: KindSet
+    key: int  # A hash of the table and the hand.
+    kind: int  # The placement being tried, and what it covered.
+    cell: int
+    covered: int
+
+
+class ChainSearch(Record):
     """Room to search any position. Untouched pages cost nothing."""
-    ends = np.zeros(len(DIRECTIONS) * MAX_CARDS * (MAX_CARDS + 1), END)
-    return ChainSpace(np.zeros(1, SEARCH), np.zeros(MAX_CARDS + 1, LEVEL), ends)
+
+    serial: int
+    depth: int
+    best: int
+    nodes: int
+    order: KindSet  # The kinds to try first, largest first. The others follow, smallest first.
+    showing: Annotated[Array[int], KINDS]
+    levels: Annotated[Array[Level], MAX_CARDS + 1]
+    seen: Annotated[Array[int], 2**_TABLE_BITS]  # Keys plus their search's serial: never cleared.
+    ends: Annotated[Array[End], len(DIRECTIONS) * MAX_CARDS * (MAX_CARDS + 1)]
 
 
 @subroutine
 def find_chain(
-    deck: Deck, table: PackedTable, hand: Hand, space: ChainSpace, over: int, nodes: int, best: Move
+    deck: Deck,
+    table: PackedTable,
+    hand: Hand,
+    search: ChainSearch,
+    over: int,
+    nodes: int,
+    best: Move,
 ) -> None:
     """The longest chain of more than `over` cards that `nodes` nodes find; else an empty one."""
-    start_search(deck, table, hand, space, over, best)
-    if not continue_search(deck, table, hand, space, nodes, best):
-        abandon_search(table, hand, space)
+    start_search(deck, table, hand, search, over, best)
+    if not continue_search(deck, table, hand, search, nodes, best):
+        abandon_search(table, hand, search)
 
 
 @subroutine
 def start_search(
-    deck: Deck, table: PackedTable, hand: Hand, space: ChainSpace, longer_than: int, chain: Move
+    deck: Deck, table: PackedTable, hand: Hand, search: ChainSearch, over: int, chain: Move
 ) -> None:
-    """Prepare to look for a chain of more than `longer_than` cards."""
-    search, root, ends = space.search[0], space.levels[0], space.ends
+    """Prepare to look for a chain of more than `over` cards."""
+    root, ends = search.levels[0], search.ends
     search.depth = search.nodes = 0
-    search.best = longer_than
+    search.best, search.order = over, SMALLEST_FIRST
     search.serial += 1
     root.key = 0
     begin_move(chain, PLAY)
@@ -130,20 +136,20 @@ def start_search(
     root.ceiling = _reachable_cards(deck, hand, tops, layable)
 
 
-@subroutine
+@kernel
 def continue_search(
-    deck: Deck, table: PackedTable, hand: Hand, space: ChainSpace, nodes: int, chain: Move
+    deck: Deck, table: PackedTable, hand: Hand, search: ChainSearch, nodes: int, chain: Move
 ) -> bool:
     """Search up to `nodes` more nodes, keeping the best chain in `chain`. True when finished.
 
     Until then, or until `abandon_search`, the table and the hand are in mid-chain.
     """
-    search, levels, ends = space.search[0], space.levels, space.ends
+    levels = search.levels
     depth, best = search.depth, search.best
     left, left_without_table = nodes, nodes + search.nodes - NODES_WITHOUT_TABLE
     while left > 0:
         level = levels[unsigned(depth)]
-        if level.ceiling > best and _pick_placement(level, ends):
+        if level.ceiling > best and _pick_placement(search, level):
             left -= 1
             _lay(table, hand, search, level)
             depth += 1
@@ -151,7 +157,10 @@ def continue_search(
                 best = depth
                 _keep_chain(levels, depth, chain)
             child = levels[unsigned(depth)]
-            _open_level(deck, table, hand, search, ends, level, child, depth)
+            layable = _open_level(deck, table, hand, search, level, child)
+            if child.untried:
+                reachable = _reachable_cards(deck, hand, child.tops, layable)
+                child.ceiling = min(level.ceiling, depth + reachable)
             child.key = level.key + key_change(level.cell, level.covered, level.kind)
             worth_a_look = child.ceiling > best and hand.size >= _LEAST_CARDS_LEFT
             if left < left_without_table and worth_a_look and _seen_before(search, child.key):
@@ -167,12 +176,11 @@ def continue_search(
 
 
 @subroutine
-def abandon_search(table: PackedTable, hand: Hand, space: ChainSpace) -> None:
+def abandon_search(table: PackedTable, hand: Hand, search: ChainSearch) -> None:
     """Put the table and the hand back as they were."""
-    search = space.search[0]
     while search.depth > 0:
         search.depth -= 1
-        _unlay(table, hand, search, space.levels[search.depth])
+        _unlay(table, hand, search, search.levels[search.depth])
 
 
 @inlined
@@ -182,7 +190,7 @@ def key_change(cell: int, old: int, new: int) -> int:
 
 
 @inlined
-def _seen_before(search: Search, key: int) -> bool:
+def _seen_before(search: ChainSearch, key: int) -> bool:
     slot = unsigned(shift_right(key, 64 - _TABLE_BITS))
     seen = search.seen[slot] == key + search.serial
     search.seen[slot] = key + search.serial
@@ -190,22 +198,23 @@ def _seen_before(search: Search, key: int) -> bool:
 
 
 @inlined
-def _pick_placement(level: Any, ends: Array) -> bool:
-    """Step to this level's next placement in the order of (kind, cell), if there is one."""
+def _pick_placement(search: ChainSearch, level: Level) -> bool:
+    """Step to this level's next placement by kind and then by cell, if there is one."""
     while level.untried:
-        kind = lowest_bit(level.untried)
+        early = level.untried & search.order
+        kind = highest_bit(early) if early else lowest_bit(level.untried)
         for index in range(level.next_end, level.stop):
-            end = ends[unsigned(index)]
+            end = search.ends[unsigned(index)]
             if has(end.awake, kind):
                 level.kind, level.cell, level.next_end = kind, end.cell, index
                 return True
-        level.untried &= level.untried - 1
+        level.untried ^= 1 << kind
         level.next_end = level.first
     return False
 
 
 @inlined
-def _lay(table: PackedTable, hand: Hand, search: Search, level: Any) -> None:
+def _lay(table: PackedTable, hand: Hand, search: ChainSearch, level: Level) -> None:
     kind = unsigned(level.kind)
     remove_card(hand, kind)
     level.covered = put(table, kind, unsigned(level.cell))
@@ -214,7 +223,7 @@ def _lay(table: PackedTable, hand: Hand, search: Search, level: Any) -> None:
 
 
 @inlined
-def _unlay(table: PackedTable, hand: Hand, search: Search, level: Any) -> None:
+def _unlay(table: PackedTable, hand: Hand, search: ChainSearch, level: Level) -> None:
     kind = unsigned(level.kind)
     add_card(hand, kind)
     take_back(table, unsigned(level.cell), level.covered)
@@ -223,7 +232,7 @@ def _unlay(table: PackedTable, hand: Hand, search: Search, level: Any) -> None:
 
 
 @inlined
-def _keep_chain(levels: Array, depth: int, chain: Move) -> None:
+def _keep_chain(levels: Array[Level], depth: int, chain: Move) -> None:
     chain.size = 0
     for index in range(depth):
         extend_move(chain, levels[index].kind, levels[index].cell)
@@ -231,17 +240,10 @@ def _keep_chain(levels: Array, depth: int, chain: Move) -> None:
 
 @inlined
 def _open_level(
-    deck: Deck,
-    table: PackedTable,
-    hand: Hand,
-    search: Search,
-    ends: Array,
-    parent: Any,
-    child: Any,
-    depth: int,
-) -> None:
-    """List the ends after the parent's placement: those it left intact, and those it made."""
-    cell, held = parent.cell, hand.held
+    deck: Deck, table: PackedTable, hand: Hand, search: ChainSearch, parent: Level, child: Level
+) -> KindSet:
+    """List the ends that the parent's placement left or made, and return what they take."""
+    cell, held, ends = parent.cell, hand.held, search.ends
     near, far = ends[unsigned(parent.next_end)].near, ends[unsigned(parent.next_end)].far
     first = stop = parent.stop
     layable = awake = 0
@@ -270,14 +272,18 @@ def _open_level(
     child.stop = stop
     child.untried = awake
     child.ceiling = 0
-    if awake:
-        reachable = _reachable_cards(deck, hand, child.tops, layable)
-        child.ceiling = min(parent.ceiling, depth + reachable)
+    return layable
 
 
 @inlined
 def _add_line(
-    table: PackedTable, ends: Array, first: int, stop: int, pile: int, step: int, kinds: KindSet
+    table: PackedTable,
+    ends: Array[End],
+    first: int,
+    stop: int,
+    pile: int,
+    step: int,
+    kinds: KindSet,
 ) -> int:
     """Insert both ends of the line through `pile` and `pile + step`; return the new `stop`."""
     for near, far in ((pile + 0, pile + step), (pile + step, pile + 0)):
@@ -316,15 +322,12 @@ def _reachable_cards(deck: Deck, hand: Hand, tops: KindSet, layable: KindSet) ->
     return cards
 
 
-# Quick policies with no evaluation, for searches and for training.
-
-_NODES = 2_000
-
-
 @subroutine
-def greedy_move(deck: Deck, table: PackedTable, hand: Hand, space: ChainSpace, move: Move) -> None:
-    """A long chain, or else an exchange of the whole hand."""
-    find_chain(deck, table, hand, space, 0, _NODES, move)
+def greedy_move(
+    deck: Deck, table: PackedTable, hand: Hand, search: ChainSearch, move: Move
+) -> None:
+    """A quick policy for rollouts: a long chain, or else an exchange of the whole hand."""
+    find_chain(deck, table, hand, search, 0, _ROLLOUT_NODES, move)
     if move.size == 0:
         exchange_all(hand, move)
 
@@ -335,17 +338,3 @@ def exchange_all(hand: Hand, move: Move) -> None:
     for kind in members(hand.held):
         for _ in range(hand.counts[kind]):
             extend_move(move, kind, 0)
-
-
-@inlined
-def exchange_the_rest(hand: Hand, chain: Move) -> None:
-    """Turn a chain into the exchange of every other card."""
-    kept = chain.size
-    remove_cards(hand, chain, kept)
-    for kind in members(hand.held):
-        for _ in range(hand.counts[kind]):
-            extend_move(chain, kind, 0)
-    add_cards(hand, chain, kept)
-    chain.type, chain.size = EXCHANGE, chain.size - kept
-    for index in range(chain.size):
-        chain.cards[index] = chain.cards[kept + index]

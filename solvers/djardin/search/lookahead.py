@@ -1,266 +1,123 @@
 """Expectimax by sampling.
 
-Each chance node, for the other hands and for the draws, is sampled from the unseen cards, with
-the same samples for every move at the root. Below the root each seat takes the move that it
-ranks first from its own side of the table, or, in some samples, lays all that it can. Some
-of the moves are dropped after each round of samples.
+Each sample is a determinization: one deal of the unseen cards to the other hands and the stock,
+in which every move at the root is tried. Below the root each seat takes the move that it ranks
+first, or, in some samples, lays all that it can. Moves are dropped after each round of samples.
 """
 
 from typing import NamedTuple
 
-import numpy as np
-
+from pioche.engine.djardin.packed.packing import Positions
 from pioche.engine.djardin.packed.state import (
     EXCHANGE,
-    HAND,
-    MOVE,
     NO_CARD,
     NOBODY,
     PASS,
-    PLAY,
-    STOCK,
-    TABLE,
-    Array,
-    Deck,
     Hand,
     Move,
     PackedTable,
     Rng,
     Stock,
-    add_card,
-    add_cards,
-    begin_move,
-    can_draw,
     copy_move,
-    extend_move,
     fraction,
-    remove_card,
-    remove_cards,
-    scramble,
 )
 from pioche.engine.djardin.packed.turns import make_move
-from pioche.engine.djardin.rules import MAX_PLAYERS
 from pioche.engine.jit.bits import popcount
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
 from pioche.engine.jit.members import members
+from pioche.engine.jit.types import Array, new, zeros
 from pioche.solvers.djardin.features import (
     JUST_MOVED,
     TO_MOVE,
     WAITING,
+    Determinization,
     Model,
     resample,
     seems_greedy,
     update_belief,
 )
-from pioche.solvers.djardin.search.chains import exchange_all, greedy_move
+from pioche.solvers.djardin.search.chains import greedy_move
 from pioche.solvers.djardin.search.shortlist import (
     EVALUATIONS_A_TURN,
     MAX_WIDTH,
-    RACE,
-    ROOT_WIN_NODES,
     WON,
     Effort,
-    ListSpace,
+    Race,
+    Scratch,
+    add_holdings,
     begin_race,
     count_sample,
     drop_hopeless,
     drop_worst,
     find_win,
     leader,
-    list_space,
     shortlist,
     win_chance,
 )
 
-# Exchanges that the evaluation overlooks, as it sees only two placements ahead: those that keep
-# a chain in hand, to lay later together with the new cards, and those next to a good one.
-
-_SHORTER = 2  # Also keep the chain less its last card, and less its last two.
-
-
-@subroutine
-def add_holdings(
-    deck: Deck,
-    model: Model,
-    table: PackedTable,
-    hand: Hand,
-    space: ListSpace,
-    moves: Array,
-    count: int,
-) -> int:
-    """Add to a fresh shortlist those that it lacks, and return its new length."""
-    if table.drawn != NO_CARD or not can_draw(table):
-        return count
-    chain = space.beams[0, 0]
-    greedy_move(deck, table, hand, space.chains, chain)
-    if chain.type != PLAY:
-        return count
-    for kept in range(max(chain.size - _SHORTER, 1), chain.size + 1):
-        remove_cards(hand, chain, kept)
-        spare = hand.held if kept == chain.size else 0
-        count = _add_exchange(deck, model, table, hand, chain, kept, space, moves, count)
-        for kind in members(spare):  # The whole chain, and one more card.
-            remove_card(hand, kind)
-            chain.cards[kept] = kind
-            count = _add_exchange(deck, model, table, hand, chain, kept + 1, space, moves, count)
-            add_card(hand, kind)
-        add_cards(hand, chain, kept)
-    return count
-
-
-@subroutine
-def add_neighbours(hand: Hand, moves: Array, count: int, centre: int) -> int:
-    """The set of exchanges of one card more or fewer than `moves[centre]`, listed if need be."""
-    found = 0
-    for kind in members(hand.held):
-        copies = 0
-        for index in range(moves[centre].size):
-            copies += moves[centre].cards[index] == kind
-        for wanted in (copies - 1, copies + 1):
-            if count == len(moves) or not 0 <= wanted <= hand.counts[kind]:
-                continue
-            exchange = moves[count]
-            begin_move(exchange, EXCHANGE)
-            for index in range(moves[centre].size):
-                if moves[centre].cards[index] != kind:
-                    extend_move(exchange, moves[centre].cards[index], 0)
-            for _ in range(wanted):
-                extend_move(exchange, kind, 0)
-            if exchange.size:
-                index = _first_like(moves, count)
-                found |= 1 << index
-                count += index == count
-    return found
-
-
-@subroutine
-def _first_like(moves: Array, last: int) -> int:
-    """The first exchange of the same cards as `moves[last]`."""
-    for index in range(last):
-        if moves[index].type == EXCHANGE and _cards_key(moves[index]) == _cards_key(moves[last]):
-            return index
-    return last
-
-
-@subroutine
-def _add_exchange(
-    deck: Deck,
-    model: Model,
-    table: PackedTable,
-    rest: Hand,
-    chain: Move,
-    kept: int,
-    space: ListSpace,
-    moves: Array,
-    count: int,
-) -> int:
-    """Add the exchange of `rest`, which is the hand less the first `kept` cards of `chain`."""
-    if count == len(moves) or rest.size == 0:
-        return count
-    exchange = moves[count]
-    exchange_all(rest, exchange)
-    if _first_like(moves, count) < count:
-        return count
-    remove_cards(rest, exchange, exchange.size)
-    add_cards(rest, chain, kept)
-    draws = exchange.size + 1
-    exchange.value = win_chance(deck, model, table, rest, space.scratch[0], draws, False)
-    remove_cards(rest, chain, kept)
-    add_cards(rest, exchange, exchange.size)
-    return count + 1
-
-
-@inlined
-def _cards_key(move: Move) -> int:
-    """A hash of a move's cards, in any order."""
-    tally = 0
-    for index in range(move.size):
-        tally += scramble(move.cards[index] + 1)
-    return tally
-
-
-SAMPLED, TRIED = WORLDS = range(2)  # A sampled world, and the copy that a move is tried in.
 _TO_OTHERS, _TO_EXCHANGES = range(2)  # The reply to an exchange is kept apart, and reused.
 _SHORTEST_ROUND = 16  # Samples, in a race.
 _DRAWS = 10  # Cards of a sampled stock that are set aside for each turn.
 _SEEMING_GREEDY = 0.1  # The chance that another player's turns look like a greedy one's.
 
 
-class Config(NamedTuple):
-    depth: int = 0  # Turns, the seat's own included.
-    samples: int = 0  # For the moves that last through every round.
+class Lookahead(NamedTuple):
+    depth: int  # Turns, the seat's own included.
+    samples: int  # For the moves that last through every round.
+    root: Effort
+    below: Effort
     prior_weight: float = 8.0  # The samples that the evaluation of a move counts for.
     margin: float = 0.15  # Moves that it puts this far behind the best are not sampled.
     errors: float = 0.0  # Standard errors allowed to a move in a race; with 0, rounds halve them.
-    root: Effort = Effort(width=0, beam=0, win_nodes=ROOT_WIN_NODES)
-    below: Effort = Effort(width=1, beam=2, win_nodes=200)
     greedy_prior: float = 0.0  # The chance that an opponent who has not yet moved is greedy.
     coherence: float = 0.0  # How well cards kept in an exchange go together, from 0 to 1.
     hands_known: bool = False
 
 
-class World(NamedTuple):
-    """Room for sampled games. `pool` is scratch for dealing them."""
-
-    tables: Array
-    hands: Array
-    stocks: Array
-    pool: Array
-
-
 class LookSpace(NamedTuple):
-    world: World
-    moves: Array
-    race: Array
-    replies: Array
-    lists: ListSpace
+    sampled: Determinization
+    tried: Determinization  # The copy that a move is tried in.
+    moves: Array[Move]
+    replies: Array[Move]
+    race: Race
+    scratch: Scratch
 
 
 def look_space() -> LookSpace:
-    tables, stocks = np.zeros(len(WORLDS), TABLE), np.zeros(len(WORLDS), STOCK)
-    world = World(tables, np.zeros((len(WORLDS), MAX_PLAYERS), HAND), stocks, np.zeros(1, HAND))
-    moves, replies = np.zeros(MAX_WIDTH, MOVE), np.zeros(2, MOVE)
-    return LookSpace(world, moves, np.zeros(1, RACE), replies, list_space())
+    moves, replies = zeros(Move, MAX_WIDTH), zeros(Move, MAX_WIDTH)
+    sampled, tried = zeros(Determinization, 2)
+    return LookSpace(sampled, tried, moves, replies, new(Race), new(Scratch))
 
 
 @kernel
 def look_ahead(
-    decks: Array,
-    models: Array,
-    tables: Array,
-    hands: Array,
-    rngs: Array,
-    game: int,
-    config: Config,
-    space: LookSpace,
-    answers: Array,
+    seen: Positions, game: int, model: Model, config: Lookahead, space: LookSpace
 ) -> None:
-    """Choose a move in one game. With `hands_known`, the caller has put them in the world."""
-    deck, model, world, moves = decks[0], models[0], space.world, space.moves
-    count = shortlist(deck, model, tables[game], hands[game], config.root, space.lists, moves)
+    """Choose a move in one game. With `hands_known`, the caller has put them in `sampled`."""
+    table, hand, moves, race = seen.tables[game], seen.hands[game], space.moves, space.race
+    count = shortlist(model, table, hand, config.root, space.scratch, moves)
     if config.root.all_exchanges and config.samples and moves[0].value < WON:
-        count = add_holdings(deck, model, tables[game], hands[game], space.lists, moves, count)
-    race = space.race[0]
+        count = add_holdings(model, table, hand, space.scratch, moves, count)
     begin_race(race, moves, count, config.prior_weight, config.margin)
     best = 0
     if popcount(race.running) > 1 and moves[0].value < WON and config.samples:
-        world.tables[SAMPLED] = tables[game]
-        world.hands[SAMPLED, tables[game].seat] = hands[game]
-        _sample_moves(deck, model, rngs[game], config, space)
+        space.sampled.table = table
+        space.sampled.hands[table.seat] = hand
+        _sample_moves(model, seen.rngs[game], config, space)
         best = leader(race)
-    copy_move(moves[best], answers[game])
+    copy_move(moves[best], seen.moves[game])
 
 
 @inlined
-def _sample_moves(deck: Deck, model: Model, rng: Rng, config: Config, space: LookSpace) -> None:
+def _sample_moves(model: Model, rng: Rng, config: Lookahead, space: LookSpace) -> None:
     """A race, or sequential halving, until one move is left or the samples are spent."""
-    race, scratch = space.race[0], space.lists.scratch[0]
+    race, scratch = space.race, space.scratch
     last_evaluation = scratch.evaluations + 4 * config.samples * config.depth * EVALUATIONS_A_TURN
     while popcount(race.running) > 1 and race.samples < config.samples:
         for _ in range(_round_length(race, config)):
             if scratch.evaluations > last_evaluation:
                 return
-            _sample_once(deck, model, rng, config, space)
+            _sample_once(model, rng, config, space)
         if config.errors:
             drop_hopeless(race, config.errors)
         else:
@@ -269,7 +126,7 @@ def _sample_moves(deck: Deck, model: Model, rng: Rng, config: Config, space: Loo
 
 
 @inlined
-def _round_length(race: Array, config: Config) -> int:
+def _round_length(race: Race, config: Lookahead) -> int:
     if config.errors:
         goal = race.samples + max(_SHORTEST_ROUND, race.samples // 4)
     else:
@@ -278,31 +135,31 @@ def _round_length(race: Array, config: Config) -> int:
 
 
 @inlined
-def _sample_once(deck: Deck, model: Model, rng: Rng, config: Config, space: LookSpace) -> None:
-    race = space.race[0]
-    _deal_a_world(deck, model, rng, config, space)
-    greedy = _sample_greedy_seats(space.world.tables[SAMPLED], config.greedy_prior, rng)
+def _sample_once(model: Model, rng: Rng, config: Lookahead, space: LookSpace) -> None:
+    race = space.race
+    _determinize(model, rng, config, space)
+    greedy = _sample_greedy_seats(space.sampled.table, config.greedy_prior, rng)
     space.replies[_TO_EXCHANGES].type = PASS  # Not yet worked out.
     for move in members(race.running):
-        race.latest[move] = _try_move(deck, model, space.moves[move], greedy, config, space)
+        race.latest[move] = _try_move(model, space.moves[move], greedy, config, space)
     count_sample(race)
 
 
 @inlined
-def _deal_a_world(deck: Deck, model: Model, rng: Rng, config: Config, space: LookSpace) -> None:
+def _determinize(model: Model, rng: Rng, config: Lookahead, space: LookSpace) -> None:
     """Sample the unseen cards, and sometimes again if the next player's would not win.
 
     Cards sampled one by one make a weaker hand than cards that a player chose to keep together.
     """
-    world, chains, chain = space.world, space.lists.chains, space.replies[_TO_OTHERS]
-    table, hands, stock = world.tables[SAMPLED], world.hands[SAMPLED], world.stocks[SAMPLED]
-    resample(deck, model, table, hands, stock, world.pool[0], rng, config.hands_known)
+    table, hands, chain = space.sampled.table, space.sampled.hands, space.replies[_TO_OTHERS]
+    resample(model, space.sampled, rng, config.hands_known)
     rival = (table.seat + 1) % table.players
     if config.coherence and table.last_move[rival] == EXCHANGE:
         kept = 1 - (table.last_size[rival] + 1) / table.hand_sizes[rival]
-        retry = fraction(rng) < config.coherence * kept
-        if retry and not find_win(deck, table, hands[rival], config.below.win_nodes, chains, chain):
-            resample(deck, model, table, hands, stock, world.pool[0], rng, config.hands_known)
+        retry, nodes = fraction(rng) < config.coherence * kept, config.below.win_nodes
+        chains = space.scratch.chains
+        if retry and not find_win(model.deck, table, hands[rival], nodes, chains, chain):
+            resample(model, space.sampled, rng, config.hands_known)
 
 
 @inlined
@@ -317,17 +174,13 @@ def _sample_greedy_seats(table: PackedTable, greedy_prior: float, rng: Rng) -> i
 
 
 @inlined
-def _try_move(
-    deck: Deck, model: Model, move: Move, greedy: int, config: Config, space: LookSpace
-) -> float:
-    """What a move is worth to its maker, `depth` turns on in the sampled world."""
-    world = space.world
-    world.tables[TRIED] = world.tables[SAMPLED]
-    world.stocks[TRIED] = world.stocks[SAMPLED]
-    table, stock = world.tables[TRIED], world.stocks[TRIED]
+def _try_move(model: Model, move: Move, greedy: int, config: Lookahead, space: LookSpace) -> float:
+    """What a move is worth to its maker, `depth` turns on in the determinization."""
+    sampled, tried, deck = space.sampled, space.tried, model.deck
+    tried.table, tried.stock = sampled.table, sampled.stock
+    table, stock, hands = tried.table, tried.stock, tried.hands[: tried.table.players]
     for seat in range(table.players):
-        world.hands[TRIED, seat] = world.hands[SAMPLED, seat]
-    hands = world.hands[TRIED, : table.players]
+        hands[seat] = sampled.hands[seat]
     me, horizon = table.seat, table.turns + config.depth
     make_move(deck, table, hands, stock, move)
     # Every exchange leaves the next player the same table, so one reply serves them all.
@@ -338,14 +191,14 @@ def _try_move(
             _align_draws(table, stock, horizon - table.turns)
         if which == _TO_OTHERS or reply[0].type == PASS:
             if (greedy >> table.seat) & 1:
-                greedy_move(deck, table, hand, space.lists.chains, reply[0])
+                greedy_move(deck, table, hand, space.scratch.chains, reply[0])
             else:
-                shortlist(deck, model, table, hand, config.below, space.lists, reply)
+                shortlist(model, table, hand, config.below, space.scratch, reply)
         if table.seat == me and table.turns == horizon - 1:
             return reply[0].value
         make_move(deck, table, hands, stock, reply[0])
         which = _TO_OTHERS
-    return state_value(deck, model, table, hands, me, space.lists.scratch[0])
+    return state_value(model, table, hands, me, space.scratch)
 
 
 @inlined
@@ -363,7 +216,7 @@ def _align_draws(table: PackedTable, stock: Stock, turn: int) -> None:
 
 @subroutine
 def state_value(
-    deck: Deck, model: Model, table: PackedTable, hands: Array, seat: int, scratch: Array
+    model: Model, table: PackedTable, hands: Array[Hand], seat: int, scratch: Scratch
 ) -> float:
     """A seat's score in a finished game, or its chance to win between two turns."""
     if table.over:
@@ -375,5 +228,5 @@ def state_value(
         moment = TO_MOVE
     elif table.seat == (seat + 1) % table.players:
         moment = JUST_MOVED
-    update_belief(deck, model, table, hands[seat], seat, moment, scratch.belief)
-    return win_chance(deck, model, table, hands[seat], scratch, 0, False)
+    update_belief(model, table, hands[seat], seat, moment, scratch.belief)
+    return win_chance(model, table, hands[seat], scratch, 0, False)

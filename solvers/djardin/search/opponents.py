@@ -1,20 +1,19 @@
 """A model of the other players: the hands that their last moves suggest, and their next moves."""
 
-from typing import Any
+from typing import NamedTuple
 
 from pioche.engine.djardin.packed.state import (
     COVER,
     EXCHANGE,
-    HAND,
     KINDS,
-    MOVE,
     PASS,
     PLAY,
-    RNG,
-    STOCK,
     Deck,
     Hand,
+    Move,
     PackedTable,
+    Rng,
+    Stock,
     add_card,
     add_cards,
     below,
@@ -22,7 +21,6 @@ from pioche.engine.djardin.packed.state import (
     clear_hand,
     fill_stock,
     fraction,
-    record,
     remove_card,
     remove_cards,
     unseen_copies,
@@ -32,18 +30,8 @@ from pioche.engine.jit.bits import widen
 from pioche.engine.jit.kernel import inlined, subroutine
 from pioche.engine.jit.members import members
 from pioche.solvers.djardin.features import Model, clue, situation
-from pioche.solvers.djardin.search.chains import ChainSpace, find_chain
+from pioche.solvers.djardin.search.chains import ChainSearch, find_chain
 
-Dealer = Any
-
-# What opponents are expected to do when they cannot go out; the rest of the time they exchange.
-HABITS = record(
-    ("laying", "f8"),  # The chance to lay a longest chain, for one who has never held back.
-    ("laying_again", "f8"),  # The same for one who has just laid cards.
-    ("replacing", "f8"),  # The chance to replace, before any turn has been seen.
-)
-# The source of all that is sampled: the cards that the searching seat has not seen.
-DEALER = record(("pool", HAND), ("stock", STOCK), ("rng", RNG), ("chain", MOVE), ("habits", HABITS))
 _NODES = 200  # For each chain of a sampled player.
 _TRIES = 7  # To find a hand that explains a move.
 _ANY = -1
@@ -51,81 +39,83 @@ _TELLING_EXCHANGES = 3  # After these, a hand gets no easier.
 _PRIOR_TURNS = 3  # The turns that `replacing` counts for, beside those seen.
 
 
+class Habits(NamedTuple):
+    """What opponents are expected to do when they cannot go out. Otherwise they exchange."""
+
+    laying: float  # The chance to lay a longest chain, for one who has never held back.
+    laying_again: float  # The same for one who has just laid cards.
+    replacing: float  # The chance to replace, before any turn has been seen.
+
+
+class Sampler(Rng):
+    """The source of all that is sampled: the cards that the searching seat has not seen."""
+
+    pool: Hand
+    stock: Stock
+    chain: Move
+
+
 @inlined
-def gather_unseen(deck: Deck, table: PackedTable, hand: Hand, dealer: Dealer) -> None:
-    dealer.pool.held = 0
+def gather_unseen(deck: Deck, table: PackedTable, hand: Hand, sampler: Sampler) -> None:
+    sampler.pool.held = 0
     for kind in range(KINDS):
-        dealer.pool.counts[kind] = unseen_copies(deck, table, hand, kind)
-        dealer.pool.held |= (dealer.pool.counts[kind] > 0) << kind
-    dealer.pool.size = fill_stock(dealer.stock, dealer.pool.counts)
+        sampler.pool.counts[kind] = unseen_copies(deck, table, hand, kind)
+        sampler.pool.held |= (sampler.pool.counts[kind] > 0) << kind
+    sampler.pool.size = fill_stock(sampler.stock, sampler.pool.counts)
 
 
 @inlined
-def will_lay(table: PackedTable, seat: int, dealer: Dealer) -> bool:
-    chance = 0.0 if table.has_held_back[seat] else dealer.habits.laying
+def will_lay(table: PackedTable, seat: int, habits: Habits, rng: Rng) -> bool:
+    chance = 0.0 if table.has_held_back[seat] else habits.laying
     if table.last_move[seat] == PLAY:
-        chance = dealer.habits.laying_again / (1 + table.has_held_back[seat])
-    return fraction(dealer.rng) < chance or not can_draw(table)
+        chance = habits.laying_again / (1 + table.has_held_back[seat])
+    return fraction(rng) < chance or not can_draw(table)
 
 
 @subroutine
 def sample_old_cards(
-    deck: Deck,
-    model: Model,
-    table: PackedTable,
-    seat: int,
-    dealer: Dealer,
-    space: ChainSpace,
-    hand: Hand,
+    model: Model, table: PackedTable, seat: int, sampler: Sampler, chains: ChainSearch, hand: Hand
 ) -> None:
     """The cards that a seat held on to in its last move, by playing out how it came to make it.
 
     Cards that a player chose to keep fit the table and each other far better than chance ones.
     """
-    size, last_move, chain = table.hand_sizes[seat], table.last_move[seat], dealer.chain
+    size, last_move, chain = table.hand_sizes[seat], table.last_move[seat], sampler.chain
     clear_hand(hand)
     if last_move == EXCHANGE:
-        kept = size - 1 - table.last_size[seat] if table.last_size[seat] else _ANY
-        _keep_a_chain(deck, model, table, size - 1, kept, dealer, space, hand)
+        _keep_a_chain(model, table, seat, sampler, chains, hand)
     elif last_move == COVER:  # The pile was chosen to suit the hand, so the hand suits the table.
-        _fill_as_kept(deck, model, hand, size, dealer)
-        find_chain(deck, table, hand, space, 0, _NODES, chain)
+        _fill_as_kept(model, hand, size, sampler)
+        find_chain(model.deck, table, hand, chains, 0, _NODES, chain)
         clear_hand(hand)
         add_cards(hand, chain, chain.size)
-        _fill_as_kept(deck, model, hand, size, dealer)
+        _fill_as_kept(model, hand, size, sampler)
     elif last_move == PLAY:
         likelihood = model.likelihood[situation(table, seat)]
         for _ in range(size):
             total, chosen = 0.0, 0
-            for kind in members(dealer.pool.held):  # Weighted reservoir sampling, of one card.
-                copies = dealer.pool.counts[kind] - hand.counts[kind]
+            for kind in members(sampler.pool.held):  # Weighted reservoir sampling, of one card.
+                copies = sampler.pool.counts[kind] - hand.counts[kind]
                 weight = copies * likelihood[clue(table, seat, kind), kind]
                 total += weight
-                if fraction(dealer.rng) * total < weight:
+                if fraction(sampler) * total < weight:
                     chosen = widen(kind)
             add_card(hand, chosen)
 
 
 @subroutine
 def _keep_a_chain(
-    deck: Deck,
-    model: Model,
-    table: PackedTable,
-    size: int,
-    kept: int,
-    dealer: Dealer,
-    space: ChainSpace,
-    hand: Hand,
+    model: Model, table: PackedTable, seat: int, sampler: Sampler, chains: ChainSearch, hand: Hand
 ) -> None:
-    """Make `hand` the `kept` cards of an exchange from `size`: a chain, or else easy cards."""
-    chain = dealer.chain
-    clear_hand(hand)
+    """Fill an empty hand with what the seat kept in its exchange: a chain, or else easy cards."""
+    size, chain = table.hand_sizes[seat] - 1, sampler.chain
+    kept = size - table.last_size[seat] if table.last_size[seat] else _ANY
     if kept == 0:
         return
     longest = size - 1 if kept == _ANY else kept + 1
     for attempt in range(_TRIES):
-        _fill_as_kept(deck, model, hand, size, dealer)
-        find_chain(deck, table, hand, space, 0, _NODES, chain)
+        _fill_as_kept(model, hand, size, sampler)
+        find_chain(model.deck, table, hand, chains, 0, _NODES, chain)
         if kept <= chain.size <= longest or attempt == _TRIES - 1:
             break
         clear_hand(hand)
@@ -143,48 +133,53 @@ def _keep_a_chain(
 
 
 @subroutine
-def _fill_as_kept(deck: Deck, model: Model, hand: Hand, size: int, dealer: Dealer) -> None:
+def _fill_as_kept(model: Model, hand: Hand, size: int, sampler: Sampler) -> None:
     """With fewer hard cards for each exchange that a hand of this size has been through."""
-    aversion = 1 + min(max(size - deck.hand_size, 0), _TELLING_EXCHANGES)
+    aversion = 1 + min(max(size - model.deck.hand_size, 0), _TELLING_EXCHANGES)
     while hand.size < size:
-        kind = _any_card(dealer)
-        is_left = below(dealer.rng, widen(dealer.pool.counts[kind])) >= hand.counts[kind]
-        if is_left and fraction(dealer.rng) * (1 + aversion * model.hardness[kind]) < 1:
+        kind = _any_card(sampler)
+        is_left = below(sampler, widen(sampler.pool.counts[kind])) >= hand.counts[kind]
+        if is_left and fraction(sampler) * (1 + aversion * model.hardness[kind]) < 1:
             add_card(hand, kind)
 
 
 @subroutine
-def fill_hand(hand: Hand, size: int, dealer: Dealer) -> None:
+def fill_hand(hand: Hand, size: int, sampler: Sampler) -> None:
     while hand.size < size:
-        kind = _any_card(dealer)
-        if below(dealer.rng, widen(dealer.pool.counts[kind])) >= hand.counts[kind]:
+        kind = _any_card(sampler)
+        if below(sampler, widen(sampler.pool.counts[kind])) >= hand.counts[kind]:
             add_card(hand, kind)
 
 
 @inlined
-def _any_card(dealer: Dealer) -> int:
-    return widen(dealer.stock.cards[below(dealer.rng, dealer.pool.size)])
+def _any_card(sampler: Sampler) -> int:
+    return widen(sampler.stock.cards[below(sampler, sampler.pool.size)])
 
 
 @subroutine
-def reply(
-    deck: Deck, table: PackedTable, hand: Hand, lays: bool, dealer: Dealer, space: ChainSpace
+def reply_by_laying(
+    deck: Deck, table: PackedTable, hand: Hand, chain: Move, chains: ChainSearch
 ) -> None:
-    """Make what can be seen of a turn that does not win. `hand` matters only if the seat `lays`."""
-    size, chain, usual = table.hand_sizes[table.seat], dealer.chain, dealer.habits.replacing
-    turns = table.turns // table.players + _PRIOR_TURNS
-    move_type, count = EXCHANGE, usual_exchange(size)
-    if lays:
-        find_chain(deck, table, hand, space, 0, _NODES, chain)
-        move_type, count = PLAY, min(chain.size, size - 1)
-        for index in range(count):
-            show(table, widen(chain.cards[index]), widen(chain.cells[index]))
-        if count == 0:
-            move_type, count = (EXCHANGE, size) if can_draw(table) else (PASS, 0)
-    elif fraction(dealer.rng) * turns < usual * _PRIOR_TURNS + table.replacements[table.seat]:
-        show(table, _any_card(dealer), widen(table.piles[below(dealer.rng, table.pile_count)]))
-        move_type, count = COVER, 1
+    """Make what can be seen of a turn that lays all that it can, but does not win."""
+    size = table.hand_sizes[table.seat]
+    find_chain(deck, table, hand, chains, 0, _NODES, chain)
+    move_type, count = PLAY, min(chain.size, size - 1)
+    for index in range(count):
+        show(table, widen(chain.cards[index]), widen(chain.cells[index]))
+    if count == 0:
+        move_type, count = (EXCHANGE, size) if can_draw(table) else (PASS, 0)
     end_turn(deck, table, move_type, count)
+
+
+@subroutine
+def reply_by_drawing(deck: Deck, table: PackedTable, habits: Habits, sampler: Sampler) -> None:
+    """Make what can be seen of a replacement or an exchange."""
+    turns = table.turns // table.players + _PRIOR_TURNS
+    if fraction(sampler) * turns < habits.replacing * _PRIOR_TURNS + table.replacements[table.seat]:
+        show(table, _any_card(sampler), widen(table.piles[below(sampler, table.pile_count)]))
+        end_turn(deck, table, COVER, 1)
+    else:
+        end_turn(deck, table, EXCHANGE, usual_exchange(table.hand_sizes[table.seat]))
 
 
 @inlined

@@ -1,18 +1,18 @@
-"""The moves worth a closer look: a win if there is one, else the best by the evaluation."""
+"""The moves worth a closer look, and a race between them on sampled games.
+
+A shortlist is a win if there is one, or else the best moves by the evaluation.
+"""
 
 import math
-from typing import NamedTuple
-
-import numpy as np
+from typing import Annotated, NamedTuple
 
 from pioche.engine.djardin.packed.state import (
     COVER,
     EXCHANGE,
-    MOVE,
     NO_CARD,
     PLAY,
     REPLACE,
-    Array,
+    Cards,
     Deck,
     Hand,
     Move,
@@ -25,26 +25,32 @@ from pioche.engine.djardin.packed.state import (
     extend_move,
     lift_chain,
     put,
-    record,
     remove_card,
     remove_cards,
+    scramble,
     take_back,
 )
-from pioche.engine.djardin.packed.turns import MAX_SPOTS, SPOT, find_spots
-from pioche.engine.djardin.rules import MAX_CARDS
-from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.djardin.packed.turns import Spots, find_spots
+from pioche.engine.jit.kernel import inlined, kernel, subroutine
 from pioche.engine.jit.members import members
-from pioche.solvers.djardin.evaluation import LAYERS, evaluate
+from pioche.engine.jit.types import Array, Array2, Record
+from pioche.solvers.djardin.evaluation import Layers, evaluate
 from pioche.solvers.djardin.features import (
-    BELIEF,
-    FEATURES,
     JUST_MOVED,
+    Belief,
+    Features,
     Model,
     describe_hand,
     describe_table,
     update_belief,
 )
-from pioche.solvers.djardin.search.chains import ChainSpace, chain_space, find_chain, key_change
+from pioche.solvers.djardin.search.chains import (
+    ChainSearch,
+    exchange_all,
+    find_chain,
+    greedy_move,
+    key_change,
+)
 
 MAX_WIDTH = 64
 WON = 1.0
@@ -52,18 +58,25 @@ ROOT_WIN_NODES = 1_000_000
 # Hands over 12 cards take 100 times as long, so a search stops once its turns average this many.
 EVALUATIONS_A_TURN = 300
 _SEEN = 4096
+_SHORTER = 2  # An exchange may also keep a chain less its last card, or its last two.
+_NEGLIGIBLE = 0.01  # A gain in the chance to win that is not worth more samples.
+# A prior worth two samples, so that moves which agree at first are not taken for equals.
+_PRIOR_SAMPLES, _PRIOR_SQUARED_GAPS = 2, 0.2
 
-_SCRATCH = record(
-    ("features", FEATURES),
-    ("belief", BELIEF),
-    ("layers", LAYERS),
-    ("trial", MOVE),
-    ("covered", "u1", MAX_CARDS),
-    ("seen_keys", "i8", _SEEN),  # Positions that this beam search has scored.
-    ("seen_stamps", "i8", _SEEN),
-    ("stamp", "i8"),
-    ("evaluations", "i8"),
-)
+
+class Scratch(Record):
+    features: Features
+    belief: Belief
+    layers: Layers
+    candidate: Move
+    covered: Cards
+    seen_keys: Annotated[Array[int], _SEEN]  # Positions that this beam search has scored.
+    seen_stamps: Annotated[Array[int], _SEEN]
+    stamp: int
+    evaluations: int
+    beams: Annotated[Array2[Move], 2, MAX_WIDTH]
+    spots: Spots
+    chains: ChainSearch
 
 
 class Effort(NamedTuple):
@@ -73,111 +86,91 @@ class Effort(NamedTuple):
     all_exchanges: bool = False  # List every exchange that is weighed, not one of each size.
 
 
-class ListSpace(NamedTuple):
-    scratch: Array
-    beams: Array
-    spots: Array
-    chains: ChainSpace
-
-
-def list_space() -> ListSpace:
-    beams, spots = np.zeros((2, MAX_WIDTH), MOVE), np.zeros(MAX_SPOTS, SPOT)
-    return ListSpace(np.zeros(1, _SCRATCH), beams, spots, chain_space())
-
-
-@subroutine
+@kernel
 def shortlist(
-    deck: Deck,
     model: Model,
     table: PackedTable,
     hand: Hand,
     effort: Effort,
-    space: ListSpace,
-    moves: Array,
+    scratch: Scratch,
+    moves: Array[Move],
 ) -> int:
     """Put the best moves of the seat to move in `moves`, the very best first; return how many."""
-    scratch = space.scratch[0]
     may_play = table.drawn == NO_CARD and (table.offered & hand.held) != 0
-    if may_play and find_win(deck, table, hand, effort.win_nodes, space.chains, moves[0]):
+    if may_play and find_win(model.deck, table, hand, effort.win_nodes, scratch.chains, moves[0]):
         return 1
-    update_belief(deck, model, table, hand, table.seat, JUST_MOVED, scratch.belief)
+    update_belief(model, table, hand, table.seat, JUST_MOVED, scratch.belief)
     count = 0
     if table.drawn != NO_CARD:
-        count = _list_covers(deck, model, table, hand, scratch, moves, effort.width)
+        count = _list_covers(model, table, hand, scratch, moves, effort.width)
     elif may_play and (effort.beam or not can_draw(table)):
-        count = _list_chains(deck, model, table, hand, effort, space, moves)
+        count = _list_chains(model, table, hand, effort, scratch, moves)
     if table.drawn == NO_CARD and can_draw(table):
-        begin_move(scratch.trial, REPLACE)
-        scratch.trial.value = win_chance(deck, model, table, hand, scratch, 0, True)
-        count = _keep(scratch.trial, moves, count, effort.width)
-        count = _list_exchanges(deck, model, hand, scratch, moves, count, effort)
+        begin_move(scratch.candidate, REPLACE)
+        scratch.candidate.value = win_chance(model, table, hand, scratch, 0, True)
+        count = _keep(scratch.candidate, moves, count, effort.width)
+        count = _list_exchanges(model, hand, scratch, moves, count, effort)
     for index in range(1, count):
         if moves[index].value > moves[0].value:
-            copy_move(moves[0], scratch.trial)
+            copy_move(moves[0], scratch.candidate)
             copy_move(moves[index], moves[0])
-            copy_move(scratch.trial, moves[index])
+            copy_move(scratch.candidate, moves[index])
     return count
 
 
-@subroutine
+@kernel
 def win_chance(
-    deck: Deck,
-    model: Model,
-    table: PackedTable,
-    hand: Hand,
-    scratch: Array,
-    draws: int,
-    replacing: bool,
+    model: Model, table: PackedTable, hand: Hand, scratch: Scratch, draws: int, replacing: bool
 ) -> float:
     """The chance to win of the seat whose belief is in `scratch`."""
     if hand.size + draws == 0:
         return WON
-    describe_table(deck, model, table, hand, scratch.belief, scratch.features)
-    return _value_at_same_table(deck, model, hand, scratch, draws, replacing)
+    describe_table(model, table, hand, scratch.belief, scratch.features)
+    return _value_at_same_table(model, hand, scratch, draws, replacing)
 
 
 @subroutine
 def evaluate_move(
-    deck: Deck, model: Model, table: PackedTable, hand: Hand, move: Move, scratch: Array
+    model: Model, table: PackedTable, hand: Hand, move: Move, scratch: Scratch
 ) -> float:
     """`win_chance` after a move, whose features are left in `scratch`."""
     if move.type == PLAY:
-        lay_chain(table, hand, move, scratch.covered)
-        value = win_chance(deck, model, table, hand, scratch, 0, False)
+        _lay_chain(table, hand, move, scratch.covered)
+        value = win_chance(model, table, hand, scratch, 0, False)
         lift_chain(table, hand, move, scratch.covered)
     elif move.type == COVER:
         covered = put(table, table.drawn, move.cells[0])
-        value = win_chance(deck, model, table, hand, scratch, 0, False)
+        value = win_chance(model, table, hand, scratch, 0, False)
         take_back(table, move.cells[0], covered)
     else:
         replacing = move.type == REPLACE
         remove_cards(hand, move, move.size)
         draws = 0 if replacing else move.size + 1
-        value = win_chance(deck, model, table, hand, scratch, draws, replacing)
+        value = win_chance(model, table, hand, scratch, draws, replacing)
         add_cards(hand, move, move.size)
     return value
 
 
 @subroutine
 def _value_at_same_table(
-    deck: Deck, model: Model, hand: Hand, scratch: Array, draws: int, replacing: bool
+    model: Model, hand: Hand, scratch: Scratch, draws: int, replacing: bool
 ) -> float:
     scratch.evaluations += 1
-    describe_hand(deck, model, hand, scratch.belief, draws, replacing, scratch.features)
+    describe_hand(model, hand, scratch.belief, draws, replacing, scratch.features)
     return min(evaluate(model, scratch.features, scratch.layers), WON - 1e-9)
 
 
 @inlined
 def find_win(
-    deck: Deck, table: PackedTable, hand: Hand, nodes: int, space: ChainSpace, chain: Move
+    deck: Deck, table: PackedTable, hand: Hand, nodes: int, chains: ChainSearch, chain: Move
 ) -> bool:
-    find_chain(deck, table, hand, space, hand.size - 1, nodes, chain)
+    find_chain(deck, table, hand, chains, hand.size - 1, nodes, chain)
     chain.value = WON
     return chain.size > 0
 
 
 @subroutine
-def _keep(move: Move, moves: Array, count: int, room: int) -> int:
+def _keep(move: Move, moves: Array[Move], count: int, room: int) -> int:
     """Add a move to a list or, if that is full, put it in place of a worse one."""
     if count < max(room, 1):
         copy_move(move, moves[count])
@@ -193,27 +186,25 @@ def _keep(move: Move, moves: Array, count: int, room: int) -> int:
 
 @inlined
 def _list_chains(
-    deck: Deck,
     model: Model,
     table: PackedTable,
     hand: Hand,
     effort: Effort,
-    space: ListSpace,
-    moves: Array,
+    scratch: Scratch,
+    moves: Array[Move],
 ) -> int:
     """A beam search, in which every chain of every length is a candidate."""
-    scratch, spots = space.scratch[0], space.spots
-    chain = scratch.trial
+    chain, spots = scratch.candidate, scratch.spots
     scratch.stamp += 1
-    begin_move(space.beams[0, 0], PLAY)
+    begin_move(scratch.beams[0, 0], PLAY)
     count, stems, length = 0, 1, 0
     while stems:
-        beam, next_beam = space.beams[length & 1], space.beams[~length & 1]
+        beam, next_beam = scratch.beams[length & 1], scratch.beams[~length & 1]
         grown = 0
         for stem in range(stems):
             copy_move(beam[stem], chain)
-            key = lay_chain(table, hand, chain, scratch.covered)
-            for spot in range(find_spots(deck, table, hand.held, spots)):
+            key = _lay_chain(table, hand, chain, scratch.covered)
+            for spot in range(find_spots(model.deck, table, hand.held, spots)):
                 cell = spots[spot].cell
                 for kind in members(spots[spot].kinds):
                     if _seen(scratch, key + key_change(cell, table.grid[cell], kind)):
@@ -221,7 +212,7 @@ def _list_chains(
                     remove_card(hand, kind)
                     covered = put(table, kind, cell)
                     extend_move(chain, kind, cell)
-                    chain.value = win_chance(deck, model, table, hand, scratch, 0, False)
+                    chain.value = win_chance(model, table, hand, scratch, 0, False)
                     count = _keep(chain, moves, count, effort.width)
                     grown = _keep(chain, next_beam, grown, effort.beam)
                     chain.size -= 1
@@ -233,7 +224,7 @@ def _list_chains(
 
 
 @inlined
-def lay_chain(table: PackedTable, hand: Hand, chain: Move, covered: Array) -> int:
+def _lay_chain(table: PackedTable, hand: Hand, chain: Move, covered: Array[int]) -> int:
     """Lay a chain until `lift_chain`. Chains with the same outcome return the same key."""
     key = 0
     for index in range(chain.size):
@@ -245,7 +236,7 @@ def lay_chain(table: PackedTable, hand: Hand, chain: Move, covered: Array) -> in
 
 
 @inlined
-def _seen(scratch: Array, key: int) -> bool:
+def _seen(scratch: Scratch, key: int) -> bool:
     slot = key & (_SEEN - 1)
     seen = scratch.seen_keys[slot] == key and scratch.seen_stamps[slot] == scratch.stamp
     scratch.seen_keys[slot], scratch.seen_stamps[slot] = key, scratch.stamp
@@ -254,19 +245,19 @@ def _seen(scratch: Array, key: int) -> bool:
 
 @inlined
 def _list_exchanges(
-    deck: Deck, model: Model, hand: Hand, scratch: Array, moves: Array, count: int, effort: Effort
+    model: Model, hand: Hand, scratch: Scratch, moves: Array[Move], count: int, effort: Effort
 ) -> int:
     """Exchanges of each size: the best of the size before, and one more card.
 
     `scratch` must describe the table.
     """
-    exchange = scratch.trial
+    exchange = scratch.candidate
     begin_move(exchange, EXCHANGE)
     while hand.size:
         best, best_value = 0, -1.0
         for kind in members(hand.held):
             remove_card(hand, kind)
-            value = _value_at_same_table(deck, model, hand, scratch, exchange.size + 2, False)
+            value = _value_at_same_table(model, hand, scratch, exchange.size + 2, False)
             add_card(hand, kind)
             if value > best_value:
                 best, best_value = kind, value
@@ -282,50 +273,138 @@ def _list_exchanges(
         exchange.value = best_value
         if not effort.all_exchanges:
             count = _keep(exchange, moves, count, effort.width)
-    for index in range(exchange.size):
-        add_card(hand, exchange.cards[index])
+    add_cards(hand, exchange, exchange.size)
     return count
 
 
 @inlined
 def _list_covers(
-    deck: Deck,
-    model: Model,
-    table: PackedTable,
-    hand: Hand,
-    scratch: Array,
-    moves: Array,
-    room: int,
+    model: Model, table: PackedTable, hand: Hand, scratch: Scratch, moves: Array[Move], room: int
 ) -> int:
     count = 0
     for pile in range(table.pile_count):
         cell = table.piles[pile]
         covered = put(table, table.drawn, cell)
-        begin_move(scratch.trial, COVER)
-        extend_move(scratch.trial, table.drawn, cell)
-        scratch.trial.value = win_chance(deck, model, table, hand, scratch, 0, False)
+        begin_move(scratch.candidate, COVER)
+        extend_move(scratch.candidate, table.drawn, cell)
+        scratch.candidate.value = win_chance(model, table, hand, scratch, 0, False)
         take_back(table, cell, covered)
-        count = _keep(scratch.trial, moves, count, room)
+        count = _keep(scratch.candidate, moves, count, room)
     return count
 
 
-# The scores of moves that are sampled side by side, and two rules for dropping the worse.
+@subroutine
+def add_holdings(
+    model: Model, table: PackedTable, hand: Hand, scratch: Scratch, moves: Array[Move], count: int
+) -> int:
+    """Add the exchanges that keep a chain in hand to a shortlist, and return its new length.
 
-RACE = record(
-    ("running", "i8"),  # The set of moves that are still sampled.
-    ("samples", "i8"),
-    ("prior_weight", "f8"),  # The samples that the evaluation of a move counts for.
-    ("totals", "f8", MAX_WIDTH),
-    ("latest", "f8", MAX_WIDTH),  # In the sample under way.
-    ("squared_gaps", "f8", (MAX_WIDTH, MAX_WIDTH)),  # Between two moves, summed over the samples.
-)
-_NEGLIGIBLE = 0.01  # A gain in the chance to win that is not worth more samples.
-# A prior worth two samples, so that moves which agree at first are not taken for equals.
-_PRIOR_SAMPLES, _PRIOR_SQUARED_GAPS = 2, 0.2
+    The evaluation overlooks them, as it sees only two placements ahead.
+    """
+    if table.drawn != NO_CARD or not can_draw(table):
+        return count
+    chain = scratch.beams[0, 0]
+    greedy_move(model.deck, table, hand, scratch.chains, chain)
+    if chain.type != PLAY:
+        return count
+    for kept in range(max(chain.size - _SHORTER, 1), chain.size + 1):
+        remove_cards(hand, chain, kept)
+        spare = hand.held if kept == chain.size else 0
+        count = _add_exchange(model, table, hand, chain, kept, scratch, moves, count)
+        for kind in members(spare):  # The whole chain, and one more card.
+            remove_card(hand, kind)
+            chain.cards[kept] = kind
+            count = _add_exchange(model, table, hand, chain, kept + 1, scratch, moves, count)
+            add_card(hand, kind)
+        add_cards(hand, chain, kept)
+    return count
+
+
+@subroutine
+def add_neighbours(hand: Hand, moves: Array[Move], count: int, centre: int) -> int:
+    """The set of exchanges of one card more or fewer than `moves[centre]`, listed if need be."""
+    found = 0
+    for kind in members(hand.held):
+        copies = 0
+        for index in range(moves[centre].size):
+            copies += moves[centre].cards[index] == kind
+        for wanted in (copies - 1, copies + 1):
+            if count == len(moves) or not 0 <= wanted <= hand.counts[kind]:
+                continue
+            exchange = moves[count]
+            begin_move(exchange, EXCHANGE)
+            for index in range(moves[centre].size):
+                if moves[centre].cards[index] != kind:
+                    extend_move(exchange, moves[centre].cards[index], 0)
+            for _ in range(wanted):
+                extend_move(exchange, kind, 0)
+            if exchange.size:
+                index = _first_like(moves, count)
+                found |= 1 << index
+                count += index == count
+    return found
+
+
+@subroutine
+def _first_like(moves: Array[Move], last: int) -> int:
+    """The first exchange of the same cards as `moves[last]`."""
+    for index in range(last):
+        if moves[index].type == EXCHANGE and _cards_key(moves[index]) == _cards_key(moves[last]):
+            return index
+    return last
+
+
+@subroutine
+def _add_exchange(
+    model: Model,
+    table: PackedTable,
+    rest: Hand,
+    chain: Move,
+    kept: int,
+    scratch: Scratch,
+    moves: Array[Move],
+    count: int,
+) -> int:
+    """Add the exchange of `rest`, which is the hand less the first `kept` cards of `chain`."""
+    if count == len(moves) or rest.size == 0:
+        return count
+    exchange = moves[count]
+    exchange_all(rest, exchange)
+    if _first_like(moves, count) < count:
+        return count
+    remove_cards(rest, exchange, exchange.size)
+    add_cards(rest, chain, kept)
+    draws = exchange.size + 1
+    exchange.value = win_chance(model, table, rest, scratch, draws, False)
+    remove_cards(rest, chain, kept)
+    add_cards(rest, exchange, exchange.size)
+    return count + 1
 
 
 @inlined
-def begin_race(race: Array, moves: Array, count: int, prior_weight: float, margin: float) -> None:
+def _cards_key(move: Move) -> int:
+    """A hash of a move's cards, in any order."""
+    tally = 0
+    for index in range(move.size):
+        tally += scramble(move.cards[index] + 1)
+    return tally
+
+
+class Race(Record):
+    """The scores of moves that are sampled side by side."""
+
+    running: int  # The set of moves that are still sampled.
+    samples: int
+    prior_weight: float  # The samples that the evaluation of a move counts for.
+    totals: Annotated[Array[float], MAX_WIDTH]
+    latest: Annotated[Array[float], MAX_WIDTH]  # In the sample under way.
+    squared_gaps: Annotated[Array2[float], MAX_WIDTH, MAX_WIDTH]  # Summed over the samples.
+
+
+@inlined
+def begin_race(
+    race: Race, moves: Array[Move], count: int, prior_weight: float, margin: float
+) -> None:
     """Enter the moves that the evaluation puts within `margin` of the first."""
     race.running = race.samples = 0
     race.prior_weight = prior_weight
@@ -337,7 +416,7 @@ def begin_race(race: Array, moves: Array, count: int, prior_weight: float, margi
 
 
 @inlined
-def count_sample(race: Array) -> None:
+def count_sample(race: Race) -> None:
     race.samples += 1
     for move in members(race.running):
         race.totals[move] += race.latest[move]
@@ -347,7 +426,7 @@ def count_sample(race: Array) -> None:
 
 
 @inlined
-def leader(race: Array) -> int:
+def leader(race: Race) -> int:
     """The first of equals, as the first move is the evaluation's favourite."""
     best = -1
     for move in members(race.running):
@@ -357,7 +436,7 @@ def leader(race: Array) -> int:
 
 
 @inlined
-def drop_worst(race: Array) -> None:
+def drop_worst(race: Race) -> None:
     worst = -1
     for move in members(race.running):
         if worst < 0 or race.totals[move] <= race.totals[worst]:
@@ -366,7 +445,7 @@ def drop_worst(race: Array) -> None:
 
 
 @inlined
-def drop_hopeless(race: Array, errors: float) -> None:
+def drop_hopeless(race: Race, errors: float) -> None:
     """Drop each move that, given this many standard errors, would still not gain on the leader."""
     best, weight = leader(race), race.samples + race.prior_weight
     for move in members(race.running & ~(1 << best)):
