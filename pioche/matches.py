@@ -81,9 +81,11 @@ def tournament(
     works = [Games(pair, rules, seed, turn_seconds, record is not None, storing) for pair in pairs]
     shuffles = _shuffles(games, 2, PAIRING_SHUFFLES, MAX_PAIRING_GAMES)
     check_outputs(record, store, inputs=source_files(entrants))
-    where = {"scheduler": scheduler, "store": store, "progress": progress}
+    if jobs is None and any(work.default_jobs() for work in works):
+        jobs = 1
+    where = {"jobs": jobs, "scheduler": scheduler, "store": store, "progress": progress}
     with optional_output(record) as file:
-        return run_tournament(entrants, works, shuffles, jobs, file, **where)
+        return run_tournament(entrants, works, shuffles, file, **where)
 
 
 def _shuffles(games: int | None, players: int, default: int, limit: int) -> int:

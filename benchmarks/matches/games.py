@@ -1,37 +1,30 @@
-"""A match as numbered work for the runner: a row a shuffle."""
+"""The games of a match, as numbered work for the runner.
+
+A row is a shuffle, played once for every rotation of the bots through the seats.
+"""
 
 import json
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from itertools import product
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.benchmarks.work import Compute, Numbers, Rows, Work
 from pioche.engine.djardin.game import MAX_SEED, Game, deal, derive_seeds, shuffle_seed
 from pioche.engine.djardin.packed.packing import Batch, packer_for
-from pioche.engine.djardin.packed.state import NOBODY, Array
+from pioche.engine.djardin.packed.state import NOBODY
 from pioche.engine.djardin.record import Forfeit, record_line, record_of
-from pioche.engine.djardin.rules import (
-    MAX_PLAYERS,
-    STANDARD,
-    Action,
-    Place,
-    Rules,
-    checked_rules,
-    whole_number,
-)
-from pioche.engine.errors import IllegalMoveError, Stopped
-from pioche.engine.text import printable
+from pioche.engine.djardin.rules import MAX_PLAYERS, STANDARD, Rules, checked_rules, whole_number
+from pioche.engine.errors import Stopped
 from pioche.solvers.djardin.bots.base import BuiltIn
-from pioche.solvers.djardin.hosting.naming import entrant, identity
+from pioche.solvers.djardin.hosting.naming import entrant
 from pioche.solvers.djardin.hosting.processes import checked_turn_seconds, is_local, player_for
-from pioche.solvers.djardin.hosting.seats import BotFault, Player
-
-# Playing the games of some shuffles: each shuffle once for every rotation of the seats.
+from pioche.solvers.djardin.hosting.seats import BotFault
 
 BATCH = 1024  # Games. With fewer, Python's overhead dominates; more overflow the CPU cache.
 
@@ -51,164 +44,6 @@ ROW = np.dtype(
 )
 
 
-class Setting(NamedTuple):
-    rules: Rules
-    seed: int
-    names: tuple[str, ...]
-    recording: bool
-    identities: tuple[str, ...]
-
-    def bot_seeds(self, shuffles: Sequence[int]) -> Array:
-        """[shuffle, rotation, seat]. Hashed, so that a bot's seed tells it nothing of the cards."""
-        seats = range(len(self.names))
-        seeds = derive_seeds(("bot", self.seed), product(shuffles, seats, seats))
-        return seeds.reshape(len(shuffles), len(seats), len(seats))
-
-    def deal(self, shuffle: int) -> Game:
-        return deal(self.seed, shuffle=shuffle, players=len(self.names), rules=self.rules)
-
-    def line(self, game: Game, rotation: int, forfeit: Forfeit | None = None) -> str:
-        names = self.names[rotation:] + self.names[:rotation]
-        return record_line(record_of(game, names, forfeit))
-
-
-def _empty_rows(count: int) -> Array:
-    rows = np.zeros(count, ROW)
-    rows["winner"] = rows["forfeiter"] = NOBODY
-    rows["causes"] = rows["records"] = rows["sources"] = None
-    return rows
-
-
-class PackedArena:
-    """Built-in bots alone, on the packed engine. One thread's."""
-
-    def __init__(self, setting: Setting, bots: Sequence[BuiltIn]) -> None:
-        self._setting, self._bots, self._players = setting, bots, len(bots)
-        self._batch = Batch(packer_for(setting.rules), self._players, BATCH)
-
-    def close(self) -> None:
-        """There is nothing to release."""
-
-    def play(self, shuffles: Array, stop: Event) -> Array:
-        rows, step = _empty_rows(len(shuffles)), BATCH // self._players
-        for first in range(0, len(shuffles), step):
-            part = slice(first, first + step)
-            if not self._play_batch(shuffles[part].tolist(), rows[part], stop):
-                return rows[:first]
-        return rows
-
-    def _play_batch(self, shuffles: list[int], rows: Array, stop: Event) -> bool:
-        setting, batch, seats = self._setting, self._batch, range(self._players)
-        games = [(shuffle, rotation) for shuffle in shuffles for rotation in seats]
-        batch.deal(
-            np.repeat([shuffle_seed(setting.seed, shuffle) for shuffle in shuffles], len(seats)),
-            setting.bot_seeds(shuffles).reshape(len(games), len(seats)),
-        )
-        seating = np.add.outer(np.arange(len(games)), seats) % len(seats)
-        answers: list[list[Action | Place]] = [[] for _ in games]
-        seconds = np.zeros(len(seats))
-        playing = True
-        while playing:
-            playing = False
-            for index, bot in enumerate(self._bots):
-                if not len(waiting := batch.call(index, seating)):
-                    continue
-                began = time.thread_time()
-                bot._choose(batch.observations(bot.cheats), waiting, stop)
-                seconds[index] += time.thread_time() - began
-                if stop.is_set():
-                    return False
-                for game in waiting.tolist() if setting.recording else ():
-                    answers[game].append(batch.seen.packer.action(batch.seen.moves[game]))
-                batch.make_moves(waiting)
-                playing = True
-        self._fill(rows, seating, seconds)
-        if setting.recording:
-            lines = [self._line(*game, moves) for game, moves in zip(games, answers, strict=True)]
-            rows["records"] = list(map("".join, zip(*[iter(lines)] * len(seats), strict=True)))
-        return True
-
-    def _fill(self, rows: Array, seating: Array, seconds: Array) -> None:
-        players, games = self._players, len(seating)
-        tables = self._batch.tables[:games]
-        rows["winner"][:, :players] = tables["winner"].reshape(-1, players)
-        rows["turns"][:, :players] = tables["turns"].reshape(-1, players)
-        won = tables["winner"][:, None] == np.arange(players)
-        by_seat = {
-            "points": won * tables["hand_sizes"].sum(axis=1, keepdims=True),
-            "moves": self._batch.turns_taken[:games],
-        }
-        for name, counts in by_seat.items():
-            by_bot = np.take_along_axis(counts, seating.argsort(axis=1), axis=1)
-            rows[name][:, :players] = by_bot.reshape(-1, players, players).sum(axis=1)
-        moves = rows["moves"][:, :players]
-        rows["seconds"][:, :players] = moves * seconds / np.maximum(moves.sum(axis=0), 1)
-
-    def _line(self, shuffle: int, rotation: int, answers: list[Action | Place]) -> str:
-        game = self._setting.deal(shuffle)
-        for answer in answers:
-            game = game.cover(answer) if isinstance(answer, tuple) else game.apply(answer)
-        return self._setting.line(game, rotation)
-
-
-class RefereedArena:
-    """Any bots, on the plain engine, which checks each action. One thread's."""
-
-    def __init__(self, setting: Setting, players: Sequence[Player]) -> None:
-        self._setting, self._players = setting, players
-
-    def close(self) -> None:
-        for player in self._players:
-            player.close()
-
-    def play(self, shuffles: Array, stop: Event) -> Array:
-        rows = _empty_rows(len(shuffles))
-        for index, shuffle in enumerate(shuffles.tolist()):
-            try:
-                self._play_shuffle(shuffle, rows[index], stop)
-            except Stopped:
-                return rows[:index]
-        return rows
-
-    def _play_shuffle(self, shuffle: int, row: Array, stop: Event) -> None:
-        causes, lines = [], []
-        for rotation in range(len(self._players)):
-            game, forfeit = self._play_game(shuffle, rotation, row, stop)
-            row["turns"][rotation] = len(game.turns)
-            if forfeit:
-                row["forfeiter"][rotation] = forfeit.seat
-                causes.append(forfeit.reason)
-            elif game.winner is not None:
-                row["winner"][rotation] = game.winner
-                row["points"][(game.winner + rotation) % len(self._players)] += game.points
-            if self._setting.recording:
-                lines.append(self._setting.line(game, rotation, forfeit))
-        row["causes"], row["records"] = "\n".join(causes) or None, "".join(lines) or None
-        players = zip(self._setting.identities, self._players, strict=True)
-        found = [(bot, *each) for bot, p in players if p.sources for each in p.sources.take()]
-        row["sources"] = json.dumps(found) if found else None
-
-    def _play_game(
-        self, shuffle: int, rotation: int, row: Array, stop: Event
-    ) -> tuple[Game, Forfeit | None]:
-        game, count = self._setting.deal(shuffle), len(self._players)
-        for seat, seed in enumerate(self._setting.bot_seeds([shuffle])[0, rotation].tolist()):
-            self._players[(seat + rotation) % count].sit(seed)
-        while not game.over:
-            bot = (game.seat + rotation) % count
-            player = self._players[bot]
-            try:
-                game = player.take_turn(game, stop)
-            except IllegalMoveError as error:
-                return game, Forfeit(game.seat, f"illegal action: {printable(str(error))}")
-            except BotFault as fault:
-                return game, Forfeit(game.seat, printable(str(fault)))
-            finally:
-                row["moves"][bot] += 1
-                row["seconds"][bot] += player.seconds
-        return game, None
-
-
 class Games(Work):
     row = ROW
     unit = "shuffle"
@@ -224,22 +59,22 @@ class Games(Work):
         storing: bool = False,
     ) -> None:
         checked_rules(rules).check_players(len(bots))
-        seed = whole_number("the seed", seed, 0, MAX_SEED)
+        self.rules, self.seed = rules, whole_number("the seed", seed, 0, MAX_SEED)
         self.bots = list(map(entrant, bots))
+        self.names = list(map(str, self.bots))
+        self.identities = [bot.identity() for bot in self.bots]
         self.turn_seconds = checked_turn_seconds(turn_seconds)
-        names, identities = tuple(map(str, self.bots)), tuple(map(identity, self.bots))
-        self.setting = Setting(rules, seed, names, recording, identities)
-        self._watched = storing or recording  # A record must not replace a bot's file.
+        self.recording = recording
+        self.watched = storing or recording  # A record must not replace a bot's file.
 
     def settings(self) -> dict[str, Any]:
         """What a store must agree with, the bots aside."""
-        rules = self.setting.rules
         return {
-            "deck": "standard" if rules.deck == STANDARD.deck else list(rules.deck),
-            "hand size": rules.hand_size,
-            "table size": rules.table_size,
-            "max turns": rules.max_turns,
-            "seed": self.setting.seed,
+            "deck": "standard" if self.rules.deck == STANDARD.deck else list(self.rules.deck),
+            "hand size": self.rules.hand_size,
+            "table size": self.rules.table_size,
+            "max turns": self.rules.max_turns,
+            "seed": self.seed,
             "turn seconds": self.turn_seconds,
         }
 
@@ -248,68 +83,164 @@ class Games(Work):
         return 1 if any(is_local(bot, self.turn_seconds) for bot in self.bots) else None
 
     def start(self, threads: int) -> Compute:
-        with ExitStack() as opened:
-            arenas = opened.enter_context(closing(_Arenas(self)))  # Refuses a bad bot at once.
-            for bot in self.bots:
-                if isinstance(bot, BuiltIn):
-                    _warm_up(bot)
-            opened.pop_all()
-        return arenas
+        for bot in self.bots:
+            if isinstance(bot, BuiltIn):  # Load its kernels now, so that no turn is charged for it.
+                batch, seating = Batch(packer_for(STANDARD), 2, 1), np.zeros((1, 2), np.int64)
+                batch.deal(np.zeros(1, np.int64), seating)
+                bot.choose(batch.observations(bot.cheats), batch.call(0, seating), Event())
+        return _Arenas(self)
 
-    def finish(self, compute: Compute) -> None:
-        if isinstance(compute, _Arenas):
-            compute.close()
+    def finish(self, compute: Any) -> None:
+        compute.opened.close()
 
     def added_columns(self) -> dict[str, str]:
         return {"sources": "NULL"}
 
-    def worth_retrying(self, stored: Rows) -> Any:
-        return np.array([self.setting.recording and not text for text in stored["records"]], bool)
+    def worth_retrying(self, stored: Rows) -> NDArray[np.bool_]:
+        return np.array([self.recording and not text for text in stored["records"]], bool)
 
-    def arena(self, stop: Event) -> PackedArena | RefereedArena:
-        built_in = [bot for bot in self.bots if isinstance(bot, BuiltIn)]
-        if len(built_in) == len(self.bots):
-            return PackedArena(self.setting, built_in)
-        return RefereedArena(self.setting, self.players(stop))
+    def bot_seeds(self, shuffles: Sequence[int]) -> NDArray[np.int64]:
+        """[shuffle, rotation, seat]. Hashed, so that a bot's seed tells it nothing of the cards."""
+        seats = range(len(self.bots))
+        seeds = derive_seeds(("bot", self.seed), product(shuffles, seats, seats))
+        return seeds.reshape(len(shuffles), len(seats), len(seats))
 
-    def players(self, stop: Event) -> list[Player]:
-        """The bots, loaded. The caller closes them."""
-        with ExitStack() as opened:
-            loading = (player_for(bot, self.turn_seconds, stop, self._watched) for bot in self.bots)
-            players = [opened.enter_context(closing(player)) for player in loading]
-            opened.pop_all()
-        return players
+    def deal(self, shuffle: int) -> Game:
+        return deal(self.seed, shuffle=shuffle, players=len(self.bots), rules=self.rules)
 
-
-def _warm_up(bot: BuiltIn) -> None:
-    """Load or compile the kernels now, so that no turn is charged for it."""
-    batch, seating = Batch(packer_for(STANDARD), 2, 1), np.zeros((1, 2), np.int64)
-    batch.deal(np.zeros(1, np.int64), seating)
-    bot._choose(batch.observations(bot.cheats), batch.call(0, seating), Event())
+    def line(self, game: Game, rotation: int, forfeit: Forfeit | None = None) -> str:
+        return record_line(record_of(game, self.names[rotation:] + self.names[:rotation], forfeit))
 
 
 class _Arenas:
-    """Lends each thread an arena, making more as they are needed."""
+    """Lends each thread an arena to play in, making more as they are needed."""
 
     def __init__(self, games: Games) -> None:
-        self._games = games
-        self._all = [games.arena(Event())]
-        self._idle = list(self._all)
+        self._games, self.opened = games, ExitStack()
+        self._idle = [self._new_arena(Event())]  # A bad bot is refused at once.
 
     def __call__(self, shuffles: Numbers, stop: Event) -> Rows:
-        try:
-            arena = self._idle.pop()
-        except IndexError:
+        rows = np.zeros(len(shuffles), ROW)
+        rows["winner"] = rows["forfeiter"] = NOBODY
+        rows["causes"] = rows["records"] = rows["sources"] = None
+        done = 0
+        with suppress(Stopped):
             try:
-                arena = self._games.arena(stop)
-            except Stopped:
-                return np.zeros(0, ROW)
-            self._all.append(arena)
-        try:
-            return arena.play(shuffles, stop)
-        finally:
+                arena = self._idle.pop()
+            except IndexError:
+                arena = self._new_arena(stop)
+            while done < len(rows):
+                done += arena.play(shuffles[done:], rows[done:], stop)
             self._idle.append(arena)
+        return rows[:done]
 
-    def close(self) -> None:
-        for arena in self._all:
-            arena.close()
+    def _new_arena(self, stop: Event) -> "PackedArena | RefereedArena":
+        built_in = [bot for bot in self._games.bots if isinstance(bot, BuiltIn)]
+        if len(built_in) == len(self._games.bots):
+            return PackedArena(self._games, built_in)
+        return self.opened.enter_context(closing(RefereedArena(self._games, stop)))
+
+
+class PackedArena:
+    """Built-in bots alone, on the packed engine."""
+
+    def __init__(self, games: Games, bots: Sequence[BuiltIn]) -> None:
+        self._games, self._bots = games, bots
+        self._batch = Batch(packer_for(games.rules), len(bots), BATCH)
+
+    def play(self, numbers: Numbers, rows: Rows, stop: Event) -> int:
+        """Fill the rows of as many shuffles as make a batch, and say how many."""
+        games, batch, players = self._games, self._batch, len(self._bots)
+        shuffles = numbers[: BATCH // players].tolist()
+        batch.deal(
+            np.repeat([shuffle_seed(games.seed, shuffle) for shuffle in shuffles], players),
+            games.bot_seeds(shuffles).reshape(-1, players),
+        )
+        seating = np.add.outer(np.arange(len(shuffles) * players), range(players)) % players
+        # Records are written from plain games, which follow the packed ones.
+        plain = [games.deal(n) for n in shuffles if games.recording for _ in range(players)]
+        seconds, playing = np.zeros(players), True
+        while playing:
+            playing = False
+            for index, bot in enumerate(self._bots):
+                if not len(waiting := batch.call(index, seating)):
+                    continue
+                began, playing = time.thread_time(), True
+                bot.choose(batch.observations(bot.cheats), waiting, stop)
+                seconds[index] += time.thread_time() - began
+                if stop.is_set():
+                    raise Stopped
+                for n in waiting.tolist() if plain else ():
+                    move: Any = batch.seen.packer.action(batch.seen.moves[n])
+                    game = plain[n]
+                    plain[n] = game.apply(move) if game.drawn is None else game.cover(move)
+                batch.make_moves(waiting)
+        self._fill(rows[: len(shuffles)], seating, seconds)
+        for row, first in enumerate(range(0, len(plain), players)):
+            rows["records"][row] = "".join(map(games.line, plain[first:], range(players)))
+        return len(shuffles)
+
+    def _fill(self, rows: Rows, seating: NDArray, seconds: NDArray) -> None:
+        players, games = len(self._bots), len(seating)
+        tables = self._batch.tables[:games]
+        rows["winner"][:, :players] = tables["winner"].reshape(-1, players)
+        rows["turns"][:, :players] = tables["turns"].reshape(-1, players)
+        won = tables["winner"][:, None] == np.arange(players)
+        by_seat = {
+            "points": won * tables["hand_sizes"].sum(axis=1, keepdims=True),
+            "moves": self._batch.turns_taken[:games],
+        }
+        for name, counts in by_seat.items():
+            by_bot = np.take_along_axis(counts, seating.argsort(axis=1), axis=1)
+            rows[name][:, :players] = by_bot.reshape(-1, players, players).sum(axis=1)
+        moves = rows["moves"][:, :players]
+        rows["seconds"][:, :players] = moves * seconds / np.maximum(moves.sum(axis=0), 1)
+
+
+class RefereedArena:
+    """Any bots, on the plain engine, which checks each action."""
+
+    def __init__(self, games: Games, stop: Event) -> None:
+        self._games, limit = games, games.turn_seconds
+        with ExitStack() as opened:
+            loading = (player_for(bot, limit, stop, games.watched) for bot in games.bots)
+            self._players = [opened.enter_context(closing(player)) for player in loading]
+            self.close = opened.pop_all().close
+
+    def play(self, numbers: Numbers, rows: Rows, stop: Event) -> int:
+        """Fill the first row."""
+        shuffle, row, causes, lines = int(numbers[0]), rows[0], [], []
+        for rotation in range(len(self._players)):
+            game, forfeit = self._play_game(shuffle, rotation, row, stop)
+            row["turns"][rotation] = len(game.turns)
+            if forfeit:
+                row["forfeiter"][rotation] = forfeit.seat
+                causes.append(forfeit.reason)
+            elif game.winner is not None:
+                row["winner"][rotation] = game.winner
+                row["points"][(game.winner + rotation) % len(self._players)] += game.points
+            if self._games.recording:
+                lines.append(self._games.line(game, rotation, forfeit))
+        row["causes"], row["records"] = "\n".join(causes) or None, "".join(lines) or None
+        players = zip(self._games.identities, self._players, strict=True)
+        found = [(bot, *each) for bot, p in players if p.sources for each in p.sources.take()]
+        row["sources"] = json.dumps(found) if found else None
+        return 1
+
+    def _play_game(
+        self, shuffle: int, rotation: int, row: Rows, stop: Event
+    ) -> tuple[Game, Forfeit | None]:
+        game, count = self._games.deal(shuffle), len(self._players)
+        for seat, seed in enumerate(self._games.bot_seeds([shuffle])[0, rotation].tolist()):
+            self._players[(seat + rotation) % count].sit(seed)
+        while not game.over:
+            bot = (game.seat + rotation) % count
+            player = self._players[bot]
+            try:
+                game = player.take_turn(game, stop)
+            except BotFault as fault:
+                return game, Forfeit(game.seat, str(fault))
+            finally:
+                row["moves"][bot] += 1
+                row["seconds"][bot] += player.seconds
+        return game, None

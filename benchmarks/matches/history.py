@@ -15,10 +15,10 @@ from pioche.benchmarks.matches.games import Games
 from pioche.benchmarks.runner import Runner, blocks
 from pioche.benchmarks.store import Part, Store
 from pioche.benchmarks.work import Numbers, Rows
-from pioche.engine.errors import Parts, PiocheError, Setting
+from pioche.engine.errors import Message, PiocheError, Setting
 from pioche.engine.text import note_input, printable
 from pioche.solvers.djardin.bots.base import BuiltIn
-from pioche.solvers.djardin.hosting.naming import Entrant, UsersBot, identity
+from pioche.solvers.djardin.hosting.naming import Entrant, UsersBot
 from pioche.solvers.djardin.hosting.processes import player_for
 from pioche.solvers.djardin.hosting.sources import FILE, WRITTEN, Source, changes
 
@@ -27,20 +27,23 @@ _FORMER_DEFAULTS = {
     "Expectimax": ("depth=3", "samples=64", "width=8", "beam=32"),
     "Ismcts": ("iterations=200", "width=8", "rollout=4"),
     "Champion": ("depth=0", "samples=1200", "width=32", "beam=32"),
+    "Champion1": ("beam=4",),  # Those of `champion:depth=N`.
     "Cheater": ("depth=0", "samples=192", "width=48", "beam=32"),
 }
 
 
 def stored_identity(bot: Entrant, stored: Collection[str]) -> str:
     """The bot's identity or, if a store knows only an older version of a built-in bot, that one."""
-    if identity(bot) in stored or not isinstance(bot, BuiltIn):
-        return identity(bot)
-    return next((old for old in stored if _is_version_of(bot, old)), identity(bot))
+    if bot.identity() in stored or not isinstance(bot, BuiltIn):
+        return bot.identity()
+    return next((old for old in stored if _is_version_of(bot, old)), bot.identity())
 
 
 def _is_version_of(bot: BuiltIn, old: str) -> bool:
     """Whether the same words on the command line named `old` in another release."""
     kind = type(bot).__name__
+    if re.match(r"(Champion|Exploiter)\(.*\bdepth=[1-9]", old):  # It searched as champion1.
+        old = re.sub(r"^\w+", "Champion1", old)
     if not (parts := re.fullmatch(rf"{kind}\((.*)\)(.*)", old)):
         return False
     options = {option.partition("=")[0]: option for option in re.split(r", (?=\w+=)", parts[1])}
@@ -50,9 +53,8 @@ def _is_version_of(bot: BuiltIn, old: str) -> bool:
         if then != f"{field.name}={value!r}" and not unnamed:
             return False
     # A file of the user's own must still hold the same weights.
-    return not getattr(bot, "weights", "") or set(parts[2].split()[:1]) <= set(
-        identity(bot).split()
-    )
+    digest = set(parts[2].split()[:1])
+    return not getattr(bot, "weights", "") or digest <= set(bot.identity().split())
 
 
 def check_bots(
@@ -62,17 +64,17 @@ def check_bots(
     store, notify = runner.store, logging.getLogger("pioche").info
     if store is None or not store.has_rows():
         return
-    for bot in {identity(bot): bot for bot in bots}.values():
+    for bot in {bot.identity(): bot for bot in bots}.values():
         if isinstance(bot, BuiltIn):
-            if stored_identity(bot, stored) != identity(bot):
+            if stored_identity(bot, stored) != bot.identity():
                 notify(f"The games in {store.path} were played by an older version of {bot}.")
-        elif noted := _noted(store)[identity(bot)]:
+        elif noted := _noted(store)[bot.identity()]:
             if changed := runner.call(_changes_of, bot, work.turn_seconds, noted):
                 raise PiocheError(
                     f"The store {store.path} was made with another version of {bot}: "
                     f"{printable(', '.join(changed[:5]))} changed since. Use another store."
                 )
-        elif identity(bot) in stored:
+        elif bot.identity() in stored:
             notify(
                 f"{store.path} is too old to tell whether the files that {bot} loads are the same."
             )
@@ -81,10 +83,9 @@ def check_bots(
 def _noted(store: Store) -> dict[str, set[Source]]:
     noted = defaultdict(set)
     try:
-        for bot, *source in (
-            each for text in store.distinct("sources") for each in json.loads(text)
-        ):
-            noted[bot].add(Source(*map(str, source)))
+        for text in store.distinct("sources"):
+            for bot, *source in json.loads(text):
+                noted[bot].add(Source(*map(str, source)))
     except (ValueError, TypeError) as error:
         raise PiocheError(f"The store {store.path} is damaged: {error}.") from error
     return noted
@@ -99,7 +100,7 @@ def games_of(
     runner: Runner, work: Games, shuffles: int, identities: list[str], part: str = ""
 ) -> Iterator[tuple[Numbers, Rows]]:
     """The first shuffles' rows, between bots that the store knows by these `identities`."""
-    older = [bot for bot, old in zip(work.bots, identities, strict=True) if identity(bot) != old]
+    older = [bot for bot, old in zip(work.bots, identities, strict=True) if bot.identity() != old]
     if runner.store and older:
         yield from _stored_only(runner.store, work, shuffles, part, older[0])
         return
@@ -122,11 +123,6 @@ def _stored_only(
             yield block[:count], rows[:count]
         if count < len(block):
             games = int(block[count]) * len(work.bots)
-            advice: list = ["; ", Setting("games", games), " reports them"] if games else []
-            raise PiocheError(
-                Parts(
-                    f"No game can be added to {store.path}, or recorded anew, since an older "
-                    f"version of {older} played there. It has {games:,} of the games asked for",
-                    *advice, ". For more, use another store.",
-                )
-            )  # fmt: skip
+            values = {"store": str(store.path), "bot": str(older), "games": Setting("games", games)}
+            code = "older_bot_has_games" if games else "older_bot_has_no_games"
+            raise PiocheError(Message(code, **values))

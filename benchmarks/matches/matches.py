@@ -1,4 +1,4 @@
-"""A match of two to four bots."""
+"""Running a match of two to four bots, or a tournament: a round robin on the same shuffles."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,33 +7,36 @@ from threading import Event
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pioche.benchmarks.matches.games import Games
+from pioche.benchmarks.matches.games import Games, RefereedArena
 from pioche.benchmarks.matches.history import check_bots, games_of, stored_identity
 from pioche.benchmarks.matches.statistics import RunningTest, Sprt, ratings
 from pioche.benchmarks.matches.tally import (
-    ALL_FORFEITED,
     MatchResult,
     Tally,
+    first_bots_scores,
     forfeit_lines,
-    is_all_forfeits,
+    has_forfeit,
     shown_name,
-    shuffle_scores,
 )
 from pioche.benchmarks.runner import Runner
-from pioche.engine.djardin.packed.state import Array
 from pioche.engine.extras import new_axes
 from pioche.solvers.djardin.hosting.naming import Entrant
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 def run_match(
     work: Games, shuffles: int, sprt: Sprt | None = None, file: IO[str] | None = None, **where: Any
 ) -> MatchResult:
     """`file` gets the games' records. `where` is the options of `Runner`."""
-    settings = {"bots": list(work.setting.identities), **work.settings()}
-    tally, test = Tally(work.bots, work.setting.seed), sprt and RunningTest(sprt)
+    identities = list(work.identities)
+    settings = {"bots": work.identities, **work.settings()}
+    tally, test, forfeited = Tally(work.bots, work.seed), sprt and RunningTest(sprt), False
     with Runner("match", settings, checked_later=["bots"], **where) as runner:
-        identities = list(work.setting.identities)
         if store := runner.store:
             stored = list(map(str, store.settings.get("bots") or ()))
             for seat, bot in enumerate(work.bots):
@@ -41,31 +44,29 @@ def run_match(
             store.require({"bots": identities})
             check_bots(runner, work.bots, work, stored)
         for _, rows in games_of(runner, work, shuffles, identities):
-            if test:
-                rows = rows[: test.add(shuffle_scores(rows, 2)[:, 0])]
+            if test:  # It ends with its verdict, or with the first forfeit, which it leaves out.
+                counted = test.add(first_bots_scores(rows[has_forfeit(rows).cumsum() == 0]))
+                forfeited = test.verdict == "undecided" and counted < len(rows)
+                rows = rows[: counted + forfeited]
             tally.add(rows)
             if file:
                 file.writelines(rows["records"])
-            if test and test.verdict != "undecided":
+            if test and (forfeited or test.verdict != "undecided"):
                 break
-    return tally.result(test.result() if test else None)
-
-
-# A round robin of two-player matches, all on the same shuffles.
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    return tally.result(test.result(forfeited) if test else None)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rating:
-    """`elo` is relative to the mean of the field; its interval is for 95%."""
+    """`elo` is relative to the mean of the rated bots; its interval is for 95%.
+
+    A bot that forfeited a game is not rated, and its games count in no other's rating.
+    """
 
     name: str
     cheats: bool
-    elo: float
-    interval: tuple[float, float]
+    elo: float | None
+    interval: tuple[float, float] | None
     score: float
     ms_per_turn: float
 
@@ -89,17 +90,18 @@ class TournamentResult:
         for rank, index in enumerate(order, 1):
             bot, scores = self.bots[index], [self.cross_table[index][other] for other in order]
             cells = "".join("      ·" if score is None else f"{score:7.1%}" for score in scores)
-            margin = f"± {bot.interval[1] - bot.elo:.0f}"
+            rating = "not rated"
+            if bot.elo is not None and bot.interval:
+                rating = f"{bot.elo:+6.0f} {f'± {bot.interval[1] - bot.elo:.0f}':>7}"
             lines.append(
-                f"{rank:2} {names[index]:{width}} {bot.elo:+6.0f} {margin:>7} "
-                f"{bot.ms_per_turn:10.3f}{cells}"
+                f"{rank:2} {names[index]:{width}} {rating:>14} {bot.ms_per_turn:10.3f}{cells}"
             )
         lines += ["", f"{self.games:,} games in each pairing."]
         for name, bot in zip(names, self.bots, strict=True):
             own = (side for match in self.matches for side in match.bots if side.name == bot.name)
             lines += forfeit_lines(name, sum((Counter(s.forfeit_causes) for s in own), Counter()))
-        if all(is_all_forfeits(match) for match in self.matches):
-            lines.append(ALL_FORFEITED)
+        if any(bot.elo is None for bot in self.bots):
+            lines.append("Forfeits say nothing of strength, so those bots' pairings are not rated.")
         return "\n".join(lines)
 
     def plot(self, *, axes: "Axes | None" = None) -> "Figure":
@@ -107,10 +109,11 @@ class TournamentResult:
         bots = [self.bots[index] for index in reversed(self._ranking())]
         axes = axes or new_axes(7, 1.2 + 0.4 * len(bots))
         for row, bot in enumerate(bots):
-            style = {"color": "grey", "mfc": "white"} if bot.cheats else {"color": "C0"}
-            margin = bot.interval[1] - bot.elo
-            axes.errorbar(bot.elo, row, xerr=margin, fmt="o", capsize=3, **style)  # type: ignore[arg-type]
-        labels = [shown_name(bot.name, bot.cheats) for bot in bots]
+            style: Any = {"color": "grey", "mfc": "white"} if bot.cheats else {"color": "C0"}
+            if bot.elo is not None and bot.interval:
+                margin = bot.interval[1] - bot.elo
+                axes.errorbar(bot.elo, row, xerr=margin, fmt="o", capsize=3, **style)
+        labels = [shown_name(b.name, b.cheats) + " (not rated)" * (b.elo is None) for b in bots]
         axes.set_yticks(range(len(bots)), labels, parse_math=False)
         axes.set(xlabel="Elo, from the mean of the field", ylim=(-0.6, len(bots) - 0.4))
         axes.set_title(f"{self.games:,} games a pairing, with 95% intervals")
@@ -119,58 +122,55 @@ class TournamentResult:
         return figure
 
     def _ranking(self) -> list[int]:
-        return sorted(range(len(self.bots)), key=lambda index: -self.bots[index].elo)
+        elos = [np.inf if bot.elo is None else -bot.elo for bot in self.bots]
+        return sorted(range(len(elos)), key=elos.__getitem__)
 
 
 def run_tournament(
-    entrants: list[Entrant],
-    works: list[Games],
-    shuffles: int,
-    jobs: int | None,
-    file: IO[str] | None,
-    **where: Any,
+    bots: list[Entrant], works: list[Games], shuffles: int, file: IO[str] | None, **where: Any
 ) -> TournamentResult:
-    """`works` are the pairings, in the order of `itertools.combinations`. `file` gets records."""
-    pairings = list(combinations(range(len(entrants)), 2))
-    for work in works[: len(entrants) - 1]:  # Every bot must load before any game is played.
-        for player in work.players(Event()):
-            player.close()
-    if jobs is None and any(work.default_jobs() for work in works):
-        jobs = 1
+    """`works` are the pairings, in the order of `itertools.combinations`."""
+    for work in works[: len(bots) - 1]:  # Every bot must load before any game is played.
+        RefereedArena(work, Event()).close()
     scores, matches = np.zeros((len(works), shuffles), np.float32), []
-    with Runner("tournament", works[0].settings(), jobs=jobs, **where) as runner:
+    with Runner("tournament", works[0].settings(), **where) as runner:
         parts = runner.store.parts() if runner.store else []
         stored = [bot for part in parts for bot in part.split(" v ")]
-        check_bots(runner, entrants, works[0], stored)
+        check_bots(runner, bots, works[0], stored)
         for work, own_scores in zip(works, scores, strict=True):
-            tally = Tally(work.bots, work.setting.seed)
+            tally = Tally(work.bots, work.seed)
             identities = [stored_identity(bot, stored) for bot in work.bots]
-            part = " v ".join(identities if runner.store else work.setting.names)
+            part = " v ".join(identities if runner.store else work.names)
             for numbers, rows in games_of(runner, work, shuffles, identities, part):
                 tally.add(rows)
                 if file:
                     file.writelines(rows["records"])
-                own_scores[numbers] = shuffle_scores(rows, 2)[:, 0]
+                own_scores[numbers] = first_bots_scores(rows)
             matches.append(tally.result())
-    return _result(entrants, pairings, scores, matches)
+    return _result(len(bots), scores, matches)
 
 
-def _result(
-    bots: list[Entrant], pairings: list[tuple[int, int]], scores: Array, matches: list[MatchResult]
-) -> TournamentResult:
-    sides = {}
+def _result(count: int, scores: NDArray, matches: list[MatchResult]) -> TournamentResult:
+    everyone, sides = range(count), {}
+    pairings = list(combinations(everyone, 2))
     for (first, second), played in zip(pairings, matches, strict=True):
         sides[first, second], sides[second, first] = played.bots
-    everyone = range(len(bots))
+    sound = sorted(set(everyone) - {bot for (bot, _), side in sides.items() if side.forfeits})
+    elos = {}
+    if among := list(combinations(range(len(sound)), 2)):
+        rows = [pairings.index(pairing) for pairing in combinations(sound, 2)]
+        found = np.transpose(ratings(len(sound), among, scores[rows]))
+        elos = dict(zip(sound, found.tolist(), strict=True))
     rated = []
-    for bot, elo, margin in zip(everyone, *ratings(len(bots), pairings, scores), strict=True):
-        own = [sides[bot, other] for other in everyone if other != bot]
+    for bot in everyone:
+        own = [sides[bot, other] for other in (sound if bot in elos else everyone) if other != bot]
+        elo, margin = elos.get(bot, (None, None))
         rated.append(
             Rating(
                 name=own[0].name,
                 cheats=own[0].cheats,
-                elo=float(elo),
-                interval=(float(elo - margin), float(elo + margin)),
+                elo=elo,
+                interval=None if elo is None else (elo - margin, elo + margin),
                 score=float(np.mean([side.score for side in own])),
                 ms_per_turn=float(np.mean([side.ms_per_turn for side in own])),
             )

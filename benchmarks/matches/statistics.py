@@ -1,16 +1,21 @@
-"""Intervals and ratings. The unit is the shuffle, since its games are not independent."""
+"""Intervals, ratings and the sequential test. A shuffle's games count as one sample.
+
+The test is the generalised sequential probability ratio test in normalised Elo that chess engines
+use (Michel Van den Bergh; fastchess), run once for each bot's claim to be the stronger.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pioche.engine.djardin.packed.state import Array
 from pioche.engine.errors import PiocheError
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
+from pioche.engine.jit.types import Array, Record, array_of, new
 
 Z = 1.959963984540054  # For 95%.
 ELO = 400 / math.log(10)
@@ -27,7 +32,9 @@ def score_interval(shuffles: int, total: float, squares: float) -> tuple[float, 
     return max(0.0, mean - reach), min(1.0, mean + reach)
 
 
-def ratings(bots: int, pairings: Sequence[tuple[int, int]], scores: Array) -> tuple[Array, Array]:
+def ratings(
+    bots: int, pairings: Sequence[tuple[int, int]], scores: NDArray
+) -> tuple[NDArray, NDArray]:
     """Bradley–Terry ratings in Elo around a mean of 0, and the half-widths of their intervals.
 
     `scores[pairing, shuffle]` is the first bot's. All pairings play the same shuffles, so their
@@ -49,11 +56,6 @@ def ratings(bots: int, pairings: Sequence[tuple[int, int]], scores: Array) -> tu
     variances = np.diag(sensitivity @ spread @ sensitivity.T) / shuffles
     return ELO * strengths, ELO * Z * np.sqrt(variances)
 
-
-# A sequential test of which of two bots is stronger, on pairs of games.
-#
-# It is the generalised sequential probability ratio test in normalised Elo that chess engines
-# use (Michel Van den Bergh; fastchess), run once for each bot's claim to be the stronger.
 
 OUTCOMES = 5  # A pair gives the first bot 0, ½, 1, 1½ or 2 points.
 _ELO_A_DEVIATION = 2 * ELO / math.sqrt(2)  # For a score one deviation of a pair above even.
@@ -87,15 +89,16 @@ class Sprt:
 
     def llr(self, pairs: Sequence[int]) -> float:
         """The first bot's log-likelihood ratio, from its counts of pairs by points, 0 to 2."""
-        counts = np.array(pairs, np.float64)
+        claim, counts = new(_Claim), np.array(pairs, np.float64)
         if counts.shape != (OUTCOMES,) or not (counts >= 0).all():
             raise PiocheError(f"the pairs must be {OUTCOMES} counts, not {pairs!r:.60}")
-        return _ratio_of(counts, self.elo / _ELO_A_DEVIATION, np.zeros((2, OUTCOMES)))
+        claim.counts[:] = counts
+        return _log_likelihood_ratio(claim, self.elo / _ELO_A_DEVIATION)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SprtResult:
-    """`stronger` is "first", "second", "neither", or "undecided" if the games ran out."""
+    """`stronger` is "undecided" if the games ran out, or if a forfeit ended the test."""
 
     stronger: Verdict
     llr: tuple[float, float]  # Of each bot's claim, where it was settled or else at the end.
@@ -103,8 +106,8 @@ class SprtResult:
     elo: float
     error: float
     pairs: tuple[int, ...]
-    normalised_elo: float  # The first bot's lead.
-    normalised_elo_margin: float  # 95%.
+    normalised_elo: float | None  # The first bot's lead; None after a forfeit.
+    normalised_elo_margin: float | None  # 95%.
 
 
 def normalised_elo(pairs: Sequence[float]) -> tuple[float, float]:
@@ -112,36 +115,44 @@ def normalised_elo(pairs: Sequence[float]) -> tuple[float, float]:
     counts, scores = np.maximum(pairs, _UNSEEN), np.linspace(0, 1, OUTCOMES)
     mean = np.average(scores, weights=counts)
     deviation = math.sqrt(np.average((scores - mean) ** 2, weights=counts))
+    # Pairs that all went one way would give no deviation: allow for one that did not.
+    deviation = max(deviation, 0.5 / math.sqrt(counts.sum() + 1))
     margin = Z / math.sqrt(counts.sum())
     return float((mean - 0.5) / deviation * _ELO_A_DEVIATION), margin * _ELO_A_DEVIATION
 
 
+class _Claim(Record):
+    """That one of the bots is the stronger."""
+
+    counts: Annotated[Array[float], OUTCOMES]  # Pairs, by that bot's points.
+    llr: float
+    state: int  # _OPEN, _ACCEPTED or _REJECTED.
+    fitted: Annotated[Array[float], OUTCOMES]  # The last two are scratch space.
+    excess: Annotated[Array[float], OUTCOMES]
+
+
 class RunningTest:
     def __init__(self, test: Sprt) -> None:
-        self._test = test
-        self._counts = np.zeros((2, OUTCOMES))  # From each bot's side.
-        self._ratios = np.zeros(2)
-        self._claims = np.full(2, _OPEN)
+        self._test, self._first, self._second = test, new(_Claim), new(_Claim)
 
-    def add(self, scores: Array) -> int:
+    def add(self, scores: NDArray) -> int:
         """Count the first bot's scores in these pairs, up to a verdict. Returns how many."""
-        outcomes = np.rint(scores * (OUTCOMES - 1)).astype(np.int64)
-        bounds = self._test.elo / _ELO_A_DEVIATION, self._test.threshold
-        state = self._counts, self._ratios, self._claims
-        return _add(outcomes, *bounds, *state, np.zeros((2, OUTCOMES)))
+        outcomes = array_of(int, np.rint(scores * (OUTCOMES - 1)))
+        lead = self._test.elo / _ELO_A_DEVIATION
+        return _add(outcomes, self._first, self._second, lead, self._test.threshold)
 
     @property
     def verdict(self) -> Verdict:
-        if _ACCEPTED in self._claims:
-            return "first" if self._claims[0] == _ACCEPTED else "second"
-        return "undecided" if _OPEN in self._claims else "neither"
+        if _ACCEPTED in (states := (self._first.state, self._second.state)):
+            return "first" if self._first.state == _ACCEPTED else "second"
+        return "undecided" if _OPEN in states else "neither"
 
-    def result(self) -> SprtResult:
-        pairs = tuple(map(int, self._counts[0]))
-        lead, margin = normalised_elo(pairs)
+    def result(self, forfeited: bool = False) -> SprtResult:
+        pairs = tuple(map(int, self._first.counts))
+        lead, margin = (None, None) if forfeited else normalised_elo(pairs)
         return SprtResult(
             stronger=self.verdict,
-            llr=(float(self._ratios[0]), float(self._ratios[1])),
+            llr=(self._first.llr, self._second.llr),
             threshold=self._test.threshold,
             elo=float(self._test.elo),
             error=float(self._test.error),
@@ -152,46 +163,37 @@ class RunningTest:
 
 
 @kernel
-def _add(
-    outcomes: Array,
-    lead: float,
-    threshold: float,
-    counts: Array,
-    ratios: Array,
-    claims: Array,
-    scratch: Array,
-) -> int:
+def _add(outcomes: Array[int], first: _Claim, second: _Claim, lead: float, bound: float) -> int:
     for index in range(len(outcomes)):
-        counts[0, outcomes[index]] += 1
-        counts[1, OUTCOMES - 1 - outcomes[index]] += 1
-        for bot in range(2):
-            if claims[bot] == _OPEN:
-                ratios[bot] = _ratio(counts[bot], lead, scratch)
-                if abs(ratios[bot]) >= threshold:
-                    claims[bot] = _ACCEPTED if ratios[bot] > 0 else _REJECTED
-        if _ACCEPTED in (claims[0], claims[1]) or claims[0] == claims[1] == _REJECTED:
+        _count(first, outcomes[index], lead, bound)
+        _count(second, OUTCOMES - 1 - outcomes[index], lead, bound)
+        if _ACCEPTED in (first.state, second.state) or first.state == second.state == _REJECTED:
             return index + 1
     return len(outcomes)
 
 
-@kernel
-def _ratio_of(counts: Array, lead: float, scratch: Array) -> float:
-    return _ratio(counts, lead, scratch)
-
-
 @inlined
-def _ratio(counts: Array, lead: float, scratch: Array) -> float:
-    return _log_likelihood(counts, lead, scratch) - _log_likelihood(counts, 0.0, scratch)
+def _count(claim: _Claim, outcome: int, lead: float, bound: float) -> None:
+    claim.counts[outcome] += 1
+    if claim.state == _OPEN:
+        claim.llr = _log_likelihood_ratio(claim, lead)
+        if abs(claim.llr) >= bound:
+            claim.state = _ACCEPTED if claim.llr > 0 else _REJECTED
+
+
+@kernel
+def _log_likelihood_ratio(claim: _Claim, lead: float) -> float:
+    return _log_likelihood(claim, lead) - _log_likelihood(claim, 0.0)
 
 
 @subroutine
-def _log_likelihood(counts: Array, lead: float, scratch: Array) -> float:
+def _log_likelihood(claim: _Claim, lead: float) -> float:
     """Of the likeliest distribution whose mean is `lead` of its deviations above ½.
 
     The constraint is linearised at the last estimate and met by a Lagrange multiplier, until
     the estimate stands still.
     """
-    fitted, excess = scratch[0], scratch[1]
+    counts, fitted, excess = claim.counts, claim.fitted, claim.excess
     total = 0.0
     for outcome in range(OUTCOMES):
         total += max(counts[outcome], _UNSEEN)
@@ -218,7 +220,7 @@ def _log_likelihood(counts: Array, lead: float, scratch: Array) -> float:
 
 
 @inlined
-def _multiplier(counts: Array, excess: Array) -> float:
+def _multiplier(counts: Array[float], excess: Array[float]) -> float:
     """The x at which Σ count × excess / (1 + x × excess) is 0, by bisection."""
     least = most = 0.0
     for outcome in range(OUTCOMES):

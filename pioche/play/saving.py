@@ -17,6 +17,8 @@ class GameFile:
 
     def __init__(self, path: str | Path, replacing: Any = None) -> None:
         self.path, self._saved = path, replacing
+        self._written: Any = None
+        self.is_stream = is_stream(Path(path))
         if not all(isinstance(game, dict) and "turns" in game for game in self._games()):
             raise PiocheError(f"{source_name(path)} holds something other than Djardin games")
 
@@ -29,21 +31,21 @@ class GameFile:
         self._saved = None
 
     def save(self, game: dict[str, Any]) -> None:
-        if game == self._saved and is_stream(Path(self.path)):
-            return  # A pipe has it already.
+        if game == self._written:
+            return
         lines = self._text().splitlines(keepends=True)
         stale = json.dumps(self._saved) + "\n"
         if stale in lines:
             del lines[len(lines) - 1 - lines[::-1].index(stale)]
         with output_file(self.path) as file:
             file.write("".join(lines) + json.dumps(game) + "\n")
-        self._saved = game
+        self._saved = self._written = game
 
     def _games(self, must_exist: bool = False) -> list[Any]:
         return [game for _, game in json_documents(self._text(must_exist), source_name(self.path))]
 
     def _text(self, must_exist: bool = False) -> str:
-        if not must_exist and (is_stream(Path(self.path)) or not os.path.isfile(self.path)):
+        if not must_exist and (self.is_stream or not os.path.isfile(self.path)):
             return ""
         # Outside the command's context, in which a file that was read may not be written.
         text = contextvars.Context().run(read_text, self.path, limit=MAX_BYTES).rstrip()

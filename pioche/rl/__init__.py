@@ -2,7 +2,7 @@
 
 from pioche.engine.extras import import_extra
 
-for _library in "gymnasium", "pettingzoo":
+for _library in "gymnasium", "pettingzoo", "PIL":
     import_extra(_library, extra="rl", purpose="A learning environment")
 
 import gymnasium  # noqa: E402

@@ -2,107 +2,29 @@
 
 import copy
 import functools
+import logging
+import operator
 from collections.abc import Sequence
+from contextlib import ExitStack
 from threading import Event
 from typing import Any
 
 import numpy as np
 from gymnasium import Env, spaces
+from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from pioche.engine.djardin.game import Game
-from pioche.engine.djardin.packed.state import Array
+from pioche.engine.djardin.game import Game, derive_seed
 from pioche.engine.djardin.rules import STANDARD, Replace, Rules, whole_number
 from pioche.engine.errors import IllegalMoveError, PiocheError
-from pioche.engine.text import printable
-from pioche.rl.episodes import Episodes
+from pioche.rl.episodes import Episodes, Observation
+from pioche.rl.pictures import text_picture
 from pioche.solvers.djardin.bots.base import BuiltIn
 from pioche.solvers.djardin.hosting.naming import entrant
 from pioche.solvers.djardin.hosting.processes import HostedPlayer, checked_turn_seconds, player_for
 from pioche.solvers.djardin.hosting.seats import BotFault, Player
 
-# The other seats of the Gymnasium environment.
-
-
-class Opponents:
-    """Bots in their order after the agent. Users' bots need views, so a plain game runs beside."""
-
-    def __init__(self, bots: Sequence[object], turn_seconds: float | None) -> None:
-        self._bots, self._turn_seconds = [entrant(_as_maker(bot)) for bot in bots], turn_seconds
-        self._players: dict[int, Player] = {}
-        self._plain: Game | None = None
-        self._seeds = [0] * len(bots)
-        self.cause: str | None = None  # Of a bot's forfeit.
-        self._is_plain = not all(isinstance(bot, BuiltIn) for bot in self._bots)
-        try:
-            for index in range(len(bots)) if self._is_plain else ():
-                self._player(index)
-        except BaseException:
-            self.close()
-            raise
-
-    def __len__(self) -> int:
-        return len(self._bots)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A process cannot be copied, so the copy starts its own when it needs one."""
-        local = {n: each for n, each in self._players.items() if not isinstance(each, HostedPlayer)}
-        return {**vars(self), "_players": local}
-
-    def close(self) -> None:
-        while self._players:
-            self._players.popitem()[1].close()
-
-    def begin(self, games: Episodes, own_seat: int) -> None:
-        self.cause = None
-        if self._is_plain:
-            self._plain = games.as_dealt()
-            for index in range(len(self)):
-                self._seeds[index] = games.bot_seed((own_seat + 1 + index) % games.players)
-                self._player(index).sit(self._seeds[index])
-        self.play(games, own_seat)
-
-    def note_turn(self, games: Episodes) -> None:
-        """The agent has ended a turn."""
-        if game := self._plain:
-            move = games.last_move()
-            self._plain = (
-                game.apply(Replace()).cover(move) if isinstance(move, tuple) else game.apply(move)
-            )
-
-    def play(self, games: Episodes, own_seat: int) -> None:
-        """Until the agent's turn comes, or the game ends."""
-        while games.seat != own_seat and not games.is_over:
-            index = (games.seat - own_seat - 1) % games.players
-            if self._plain is None:
-                games.let_bot_move(self._bots[index])  # type: ignore[arg-type]
-                continue
-            before = self._plain
-            try:
-                self._plain = self._player(index).take_turn(before, Event())
-            except (BotFault, IllegalMoveError) as fault:
-                games.forfeiter, self.cause = games.seat, printable(str(fault))
-            else:
-                games.make_turn(self._plain.turns[len(before.turns)])
-
-    def _player(self, index: int) -> Player:
-        if index not in self._players:
-            self._players[index] = player_for(self._bots[index], self._turn_seconds, Event())
-            self._players[index].sit(self._seeds[index])
-        return self._players[index]
-
-
-def _as_maker(bot: object) -> object:
-    """An instance plays every game itself, so that its owner may change it between them."""
-    is_instance = hasattr(bot, "act") and not isinstance(bot, BuiltIn) and not callable(bot)
-    return functools.partial(_same, bot) if is_instance else bot
-
-
-def _same(bot: object) -> object:
-    return bot
-
-
-Observation = dict[str, Array]
+_RENDER_MODES = ["ansi", "rgb_array"]
 
 
 class _Djardin:
@@ -112,10 +34,11 @@ class _Djardin:
     render_mode: str | None
 
     def _set_up(self, players: int, rules: Rules, render_mode: str | None) -> None:
-        if render_mode not in (None, "ansi"):
-            raise PiocheError(f'the render mode is "ansi" or None, not {render_mode!r:.40}')
+        if render_mode not in (None, *_RENDER_MODES):
+            raise PiocheError(
+                f'the render mode is "ansi", "rgb_array" or None, not {render_mode!r:.40}'
+            )
         self._games = games = Episodes(players, rules)
-        self._most = max(len(rules.deck), rules.max_turns)
         self.render_mode = render_mode
         self.cards, self.actions, self.fields = games.cards, games.actions, games.fields
 
@@ -124,16 +47,22 @@ class _Djardin:
         return copy.deepcopy(self)
 
     def _new_observation_space(self) -> spaces.Dict:
+        games = self._games
+        most = max(len(games.rules.deck), games.rules.max_turns)
         return spaces.Dict(
-            observation=spaces.Box(0, self._most, (self._games.seen_count,), np.int16),
-            action_mask=spaces.Box(0, 1, (self._games.action_count,), np.int8),
+            observation=spaces.Box(0, most, (games.observation_size,), np.int16),
+            action_mask=spaces.Box(0, 1, (games.action_count,), np.int8),
         )
+
+    def _render(self, seat: int) -> Any:
+        text = self.render_mode and self._games.text(seat)
+        return text_picture(text, 24, 80) if text and self.render_mode == "rgb_array" else text
 
 
 class MultiAgentEnv(_Djardin, AECEnv):
     """A PettingZoo environment in which every seat is an agent: `player_0`, `player_1`, ..."""
 
-    metadata = {"name": "djardin_v1", "render_modes": ["ansi"], "is_parallelizable": False}  # noqa: RUF012
+    metadata = {"name": "djardin_v1", "render_modes": _RENDER_MODES, "is_parallelizable": False}  # noqa: RUF012
 
     def __init__(
         self, players: int = 2, *, rules: Rules = STANDARD, render_mode: str | None = None
@@ -161,8 +90,7 @@ class MultiAgentEnv(_Djardin, AECEnv):
         self._hand_on()
 
     def observe(self, agent: str) -> Observation:
-        seat = self._seats[agent]
-        return {"observation": self._games.observation(seat), "action_mask": self._games.mask(seat)}
+        return self._games.observe(self._seats[agent])
 
     def step(self, action: int | None) -> None:
         if not getattr(self, "agents", None):
@@ -173,9 +101,9 @@ class MultiAgentEnv(_Djardin, AECEnv):
             self._games.choose(action)
             self._hand_on()
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         """The table, and the hand of the seat to move."""
-        return self._games.text(self._games.seat) if self.render_mode else None
+        return self._render(self._games.seat)
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -193,10 +121,11 @@ class MultiAgentEnv(_Djardin, AECEnv):
 class SingleAgentEnv(_Djardin, Env[Observation, np.int64]):
     """A Gymnasium environment: one agent against any bots, named or given as in a match.
 
-    `seat` is a number, "random", or None for each seat by turns; so is `options["seat"]`.
+    `seat` is a number, "random", or None for each seat by turns, from one that the seed draws.
+    So is `options["seat"]`.
     """
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
+    metadata = {"render_modes": _RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
     def __init__(
         self,
@@ -208,7 +137,7 @@ class SingleAgentEnv(_Djardin, Env[Observation, np.int64]):
     ) -> None:
         self._set_up(max(len(opponents), 1) + 1, rules, render_mode)
         self._wanted_seat = self._checked_seat(seat)
-        self._opponents = Opponents(opponents or ["greedy"], checked_turn_seconds(turn_seconds))
+        self._opponents = _Opponents(opponents or ["greedy"], checked_turn_seconds(turn_seconds))
         self.observation_space = self._new_observation_space()
         self.action_space = spaces.Discrete(self._games.action_count)
         self._seat, self._is_running = 0, False
@@ -216,15 +145,17 @@ class SingleAgentEnv(_Djardin, Env[Observation, np.int64]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        games, seat = (
-            self._games,
-            self._checked_seat((options or {}).get("seat", self._wanted_seat)),
-        )
-        games.deal(seed)
-        super().reset(seed=seed)
-        if seat == "random":
-            seat = int(self.np_random.integers(games.players))
-        self._seat = games.shuffle % games.players if seat is None else int(seat)
+        games = self._games
+        seat = self._checked_seat((options or {}).get("seat", self._wanted_seat))
+        if seed is None and games.shuffle < 0:  # So that reset(seed=np_random_seed) repeats it.
+            known = self.np_random_seed
+            games.deal(known if known >= 0 else self.np_random.integers(2**63))
+        else:
+            games.deal(seed)
+        super().reset(seed=seed if seed is None else operator.index(seed))
+        if seat is None:
+            seat = (derive_seed("seat", games.seed) + games.shuffle) % games.players
+        self._seat = int(self.np_random.integers(games.players) if seat == "random" else seat)
         self._is_running = True
         self._opponents.begin(games, self._seat)
         return self._observe(), {"seat": self._seat}
@@ -234,8 +165,7 @@ class SingleAgentEnv(_Djardin, Env[Observation, np.int64]):
         if not self._is_running:
             raise IllegalMoveError("no game is under way: call reset()")
         if not games.is_over and games.choose(action) and not games.is_over:
-            self._opponents.note_turn(games)
-            self._opponents.play(games, seat)
+            self._opponents.reply(games, seat)
         if not games.is_over:
             return self._observe(), 0.0, False, False, {}
         self._is_running = False
@@ -252,7 +182,7 @@ class SingleAgentEnv(_Djardin, Env[Observation, np.int64]):
             return seat
         return whole_number('the seat, unless it is "random",', seat, 0, self._games.players - 1)
 
-    def action_masks(self) -> Array:
+    def action_masks(self) -> NDArray[np.int8]:
         """The legal actions, under the name that sb3-contrib asks for."""
         mask = self._games.mask(self._seat)
         # A game that a bot wins before the agent's first turn still takes a step, and so counts.
@@ -262,7 +192,7 @@ class SingleAgentEnv(_Djardin, Env[Observation, np.int64]):
 
     def render(self) -> Any:
         """The table, and the agent's hand."""
-        return self._games.text(self._seat) if self.render_mode else None
+        return self._render(self._seat)
 
     def _observe(self) -> Observation:
         seen = self._games.observation(self._seat)
@@ -278,3 +208,80 @@ def make_env(
 
 
 make_env.metadata = SingleAgentEnv.metadata  # type: ignore[attr-defined]
+
+
+class _Opponents:
+    """Bots in their order after the agent. Users' bots need views, so a plain game runs beside."""
+
+    def __init__(self, bots: Sequence[object], turn_seconds: float | None) -> None:
+        self._bots: list[Any] = [entrant(_as_maker(bot)) for bot in bots]
+        self._turn_seconds = turn_seconds
+        self._players: dict[int, Player] = {}
+        self._seeds = [0] * len(bots)
+        self._needs_views = not all(isinstance(bot, BuiltIn) for bot in self._bots)
+        self._has_warned = False
+        self.cause: str | None = None  # Of a bot's forfeit.
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            for index in range(len(bots)) if self._needs_views else ():
+                self._player(index)
+            on_failure.pop_all()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A process cannot be copied, so the copy starts its own when it needs one."""
+        local = {n: each for n, each in self._players.items() if not isinstance(each, HostedPlayer)}
+        return {**vars(self), "_players": local}
+
+    def close(self) -> None:
+        while self._players:
+            self._players.popitem()[1].close()
+
+    def begin(self, games: Episodes, own_seat: int) -> None:
+        self.cause = None
+        if self._needs_views:
+            self._plain: Game = games.as_dealt()
+            for index in range(len(self._bots)):
+                self._seeds[index] = games.bot_seed((own_seat + 1 + index) % games.players)
+                self._player(index).sit(self._seeds[index])
+        self._play(games, own_seat)
+
+    def reply(self, games: Episodes, own_seat: int) -> None:
+        """The agent has ended a turn."""
+        if self._needs_views:
+            game, move = self._plain, games.last_move()
+            is_pile = isinstance(move, tuple)
+            self._plain = game.apply(Replace()).cover(move) if is_pile else game.apply(move)
+        self._play(games, own_seat)
+
+    def _play(self, games: Episodes, own_seat: int) -> None:
+        """Until the agent's turn comes, or the game ends."""
+        while games.seat != own_seat and not games.is_over:
+            index = (games.seat - own_seat - 1) % games.players
+            if not self._needs_views:
+                games.let_bot_move(self._bots[index])
+                continue
+            before = self._plain
+            try:
+                self._plain = self._player(index).take_turn(before, Event())
+                games.make_turn(self._plain.turns[len(before.turns)])
+            except BotFault as fault:
+                games.forfeiter, self.cause = games.seat, str(fault)
+                if not self._has_warned:  # Or a broken opponent would pass for a beaten one.
+                    logging.getLogger("pioche").warning(f"{self._bots[index]} forfeits: {fault}")
+                    self._has_warned = True
+
+    def _player(self, index: int) -> Player:
+        if index not in self._players:
+            self._players[index] = player_for(self._bots[index], self._turn_seconds, Event())
+            self._players[index].sit(self._seeds[index])
+        return self._players[index]
+
+
+def _as_maker(bot: object) -> object:
+    """An instance plays every game itself, so that its owner may change it between them."""
+    is_instance = hasattr(bot, "act") and not isinstance(bot, BuiltIn) and not callable(bot)
+    return functools.partial(_same, bot) if is_instance else bot
+
+
+def _same(bot: object) -> object:
+    return bot

@@ -1,34 +1,35 @@
-"""Games played one small choice at a time: what both learning environments share."""
+"""Djardin one small choice at a time: for both environments, and for a policy as a bot."""
 
 import operator
 import secrets
 import threading
-from threading import Event
-from typing import Any, cast
+from numbers import Integral
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.engine.djardin.game import MAX_SEED, Game, View, deal, derive_seed, shuffle_seed
 from pioche.engine.djardin.packed import stepping
 from pioche.engine.djardin.packed.packing import Batch, packer_for, place_of
-from pioche.engine.djardin.packed.state import NOBODY, REPLACE, Array
+from pioche.engine.djardin.packed.state import NOBODY, REPLACE
 from pioche.engine.djardin.positions import sample_game
 from pioche.engine.djardin.rules import (
-    Action,
     Exchange,
-    Place,
     Play,
     Replace,
     Rules,
     Turn,
     checked_rules,
-    whole_number,
 )
 from pioche.engine.djardin.table import table_text
 from pioche.engine.errors import IllegalMoveError, PiocheError
 from pioche.solvers.djardin.bots.base import BuiltIn
 
-_NEVER = Event()
+Observation = dict[str, NDArray[Any]]
+
+_NEVER = threading.Event()
+_this_thread = threading.local()
 
 
 class Steps:
@@ -40,7 +41,8 @@ class Steps:
         self.players, self.rules, self.cards = players, rules, tuple(packer.values)
         self.actions = stepping.choice_slices(packer)
         self.fields = stepping.field_slices(packer, players)
-        self.action_count, self.seen_count = self.actions["place"].stop, self.fields["table"].stop
+        self.action_count = self.actions["place"].stop
+        self.observation_size = self.fields["table"].stop
         self.seat, self.forfeiter, self._has_choice = 0, NOBODY, False
         self._batch = batch = Batch(packer, players, 1)
         self._fresh_draft = stepping.new_draft(packer, players)
@@ -54,10 +56,8 @@ class Steps:
         self._batch.copy_in(slice(1), game, np.zeros(self.players, np.int64))
         self._drafts[:], self.forfeiter = self._fresh_draft, NOBODY
         if game.drawn is not None:
-            self._drafts["move"]["type"], self._drafts["lifted"] = (
-                REPLACE,
-                self.cards.index(game.drawn),
-            )
+            draft = self._drafts[0]
+            draft["move"]["type"], draft["lifted"] = REPLACE, self.cards.index(game.drawn)
         self._turn_to(game.seat)
 
     def choose(self, action: Any) -> bool:
@@ -70,16 +70,19 @@ class Steps:
         self._turn_to(seat)
         return ends
 
-    def last_move(self) -> Action | Place:
+    def last_move(self) -> Any:
         """What the turn that has just ended came to; for a replacement, its pile."""
         return self._batch.seen.packer.action(self._drafts[0]["made"])
 
-    def mask(self, seat: int) -> Array:
+    def observe(self, seat: int) -> Observation:
+        return {"observation": self.observation(seat), "action_mask": self.mask(seat)}
+
+    def mask(self, seat: int) -> NDArray[np.int8]:
         is_asked = seat == self.seat and self.forfeiter == NOBODY
         return self._mask.copy() if is_asked else np.zeros_like(self._mask)
 
-    def observation(self, seat: int) -> Array:
-        seen = np.zeros(self.seen_count, np.int16)
+    def observation(self, seat: int) -> NDArray[np.int16]:
+        seen = np.zeros(self.observation_size, np.int16)
         stepping.observe(*self._game, self._drafts, seat, seen)
         return seen
 
@@ -101,39 +104,41 @@ class Episodes(Steps):
 
     def __init__(self, players: int, rules: Rules) -> None:
         super().__init__(players, rules)
-        self.shuffle, self._seed = -1, secrets.randbelow(MAX_SEED)
+        self.shuffle, self.seed = -1, secrets.randbelow(MAX_SEED)
 
     @property
     def is_over(self) -> bool:
         return self.forfeiter != NOBODY or not self._has_choice
 
-    def deal(self, seed: int | None) -> None:
+    def deal(self, seed: Any) -> None:
         """Start the next game, or the first of a new seed."""
         if seed is not None:
-            self._seed, self.shuffle = whole_number("the seed", seed, 0, MAX_SEED), -1
+            if not isinstance(seed, Integral) or seed < 0:
+                raise PiocheError(f"the seed must be a whole number from 0 up, not {seed!r:.40}")
+            self.seed, self.shuffle = int(seed) & MAX_SEED, -1  # Gymnasium's own have 128 bits.
         self.shuffle += 1
         bots = list(map(self.bot_seed, range(self.players)))
-        self._batch.deal(np.array([shuffle_seed(self._seed, self.shuffle)]), np.array([bots]))
+        self._batch.deal(np.array([shuffle_seed(self.seed, self.shuffle)]), np.array([bots]))
         self._drafts.data.cast("B")[:] = self._fresh_draft.data.cast("B")
         self.forfeiter = NOBODY
         self._turn_to(int(self._batch.tables["seat"][0]))
 
     def bot_seed(self, seat: int) -> int:
-        return derive_seed("bot", self._seed, self.shuffle, seat)
+        return derive_seed("bot", self.seed, self.shuffle, seat)
 
     def as_dealt(self) -> Game:
-        return deal(self._seed, shuffle=self.shuffle, players=self.players, rules=self.rules)
+        return deal(self.seed, shuffle=self.shuffle, players=self.players, rules=self.rules)
 
     def let_bot_move(self, bot: BuiltIn) -> None:
         batch = self._batch
         games = batch.call(0, np.zeros((1, self.players), np.int64))
-        bot._choose(batch.observations(bot.cheats), games, _NEVER)
+        bot.choose(batch.observations(bot.cheats), games, _NEVER)
         batch.make_moves(games)
         self._turn_to(int(batch.tables["seat"][0]))
 
     def make_turn(self, turn: Turn) -> None:
         """Follow a turn that the plain game has checked."""
-        moves: dict[str, list[Action | Place]] = {
+        moves: dict[str, list[Any]] = {
             "play": [Play(turn.placements)],
             "exchange": [Exchange(turn.discarded)],
             "replace": [Replace(), *(at for _, at in turn.placements)],
@@ -150,11 +155,6 @@ class Episodes(Steps):
             return (seat != self.forfeiter) / (self.players - 1)
         winner = int(self._batch.tables["winner"][0])
         return 1 / self.players if winner == NOBODY else float(winner == seat)
-
-
-# A policy from the environments, as a bot for matches.
-
-_this_thread = threading.local()
 
 
 def as_bot(policy: Any, name: str = "learner") -> "PolicyBot":
@@ -177,33 +177,29 @@ class PolicyBot:
     def __call__(self) -> "PolicyBot":
         return self
 
-    def act(self, view: View, rng: np.random.Generator) -> Action:
-        return cast(Action, self._answer(view, None, rng))
+    def act(self, view: View, rng: np.random.Generator) -> Any:
+        return self._answer(sample_game(view, rng))
 
-    def cover(self, view: View, card: int, rng: np.random.Generator) -> Place:
-        return cast(Place, self._answer(view, card, rng))
+    def cover(self, view: View, card: int, rng: np.random.Generator) -> Any:
+        return self._answer(sample_game(view, rng, card))
 
-    def _answer(self, view: View, drawn: int | None, rng: np.random.Generator) -> Action | Place:
+    def _answer(self, game: Game) -> Any:
         """Step through a sampled game: its hidden cards reach no observation."""
-        game, made = sample_game(view, rng, drawn), vars(_this_thread)
-        if made.get("setting") != (setting := (len(game.hands), game.rules)):
-            made.update(setting=setting, steps=Steps(*setting))
-        steps = made["steps"]
+        kept = vars(_this_thread)
+        if kept.get("setting") != (setting := (len(game.hands), game.rules)):
+            kept.update(setting=setting, steps=Steps(*setting))
+        steps = kept["steps"]
         steps.set_up(game)
-        while True:
-            choice = self._choice(steps.observation(game.seat), steps.mask(game.seat))
-            if steps.choose(choice):
-                break
+        while not steps.choose(choice := self._choice(steps.observe(game.seat))):
             if choice == steps.actions["replace"].start:
                 return Replace()
         if steps.forfeiter != NOBODY:
             raise IllegalMoveError(f"the policy chose {choice}, which is outside the action mask")
         return steps.last_move()
 
-    def _choice(self, observation: Any, mask: Any) -> Any:
-        seen = {"observation": observation, "action_mask": mask}
+    def _choice(self, seen: Observation) -> Any:
         if not hasattr(self.policy, "predict"):
             return self.policy(seen)
         is_vector = getattr(getattr(self.policy, "observation_space", None), "shape", None)
-        given = observation if is_vector else seen
+        given, mask = seen["observation"] if is_vector else seen, seen["action_mask"]
         return int(self.policy.predict(given, action_masks=mask, deterministic=True)[0])

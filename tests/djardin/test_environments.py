@@ -130,12 +130,12 @@ def test_an_action_outside_the_mask_forfeits(action):
 
 def test_a_game_lost_before_the_agents_first_turn_still_counts():
     env = SingleAgentEnv("greedy")
-    env.reset(seed=0)
+    first_seat = env.reset(seed=0)[1]["seat"]
     lost_at_once = 0
     for shuffle in range(1, 100):
         seen, info = env.reset()
         game = djardin.deal(0, shuffle=shuffle)
-        assert info["seat"] == shuffle % 2
+        assert info["seat"] == (first_seat + shuffle) % 2
         if info["seat"] == 1 and len(djardin.longest_chain(game.table, game.hands[0])) == 8:
             (only,) = np.flatnonzero(seen["action_mask"])
             assert env.step(only)[1:] == (0, True, False, {"forfeited": False})

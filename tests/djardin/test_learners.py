@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 from djardin_referee import SMALL
+from gymnasium.utils.env_checker import data_equivalence
 
 from pioche import djardin
 from pioche.djardin import PiocheError, Rules
@@ -92,12 +93,41 @@ def test_a_model_with_predict_plays_a_tournament():
     assert "outside the action mask" in next(iter(wild.forfeit_causes))
 
 
-def test_an_opponents_fault_wins_the_game_and_is_named():
+def test_an_opponents_fault_wins_the_game_and_is_named(caplog):
     env = SingleAgentEnv("exec=echo rubbish", seat=1)
     seen, _ = env.reset(seed=0)
     _, reward, over, _, info = env.step(policy(seen))
     env.close()
     assert (reward, over) == (1, True) and "rubbish" in info["opponent_forfeited"]
+    assert "forfeits: it printed" in caplog.text
+
+
+def test_seats_are_even_when_every_episode_has_its_own_seed():
+    env = SingleAgentEnv()
+    for step in 1, 10:
+        assert 80 <= sum(env.reset(seed=step * n)[1]["seat"] for n in range(200)) <= 120
+
+
+@pytest.mark.parametrize("make", [SingleAgentEnv, lambda: gymnasium.make("pioche/Djardin-v1")])
+def test_gymnasiums_own_seed_repeats_an_unseeded_episode(make):
+    first = (env := make()).reset()
+    assert data_equivalence(first, env.reset(seed=env.np_random_seed))
+    assert data_equivalence(env.reset(seed=np.int64(5)), env.reset(seed=5))
+
+
+def test_a_vector_of_environments_takes_gymnasiums_usual_arguments():
+    envs = gymnasium.make_vec("pioche/Djardin-v1", 2, max_episode_steps=1, rules=SMALL)
+    before, _ = envs.reset(seed=[4, 5])
+    after, _ = envs.reset(seed=[None, 4], options={"reset_mask": np.array([False, True])})
+    assert (after["observation"] == before["observation"][0]).all()
+    assert envs.step(after["action_mask"].argmax(axis=1))[3].all()
+
+
+def test_frames_have_one_size_and_show_the_game():
+    env = gymnasium.make("pioche/Djardin-v1", render_mode="rgb_array")
+    first, second = ((env.reset(seed=seed), env.render())[1] for seed in (1, 2))
+    assert first.shape == second.shape == (384, 640, 3) and first.dtype == np.uint8
+    assert (first != second).any()
 
 
 def test_the_registered_environment_draws_its_seat_unless_told():
@@ -105,6 +135,5 @@ def test_the_registered_environment_draws_its_seat_unless_told():
     seats = [env.reset(seed=seed)[1]["seat"] for seed in range(60)]
     assert min(map(seats.count, range(3))) > 10 and env.reset(seed=7)[1]["seat"] == seats[7]
     assert [env.reset(seed=0, options={"seat": n})[1]["seat"] for n in range(3)] == [0, 1, 2]
-    assert SingleAgentEnv().reset(seed=7)[1]["seat"] == 0
     with pytest.raises(PiocheError, match="the seat"):
         SingleAgentEnv(seat=2)

@@ -206,7 +206,7 @@ class Bot:
 
 @pytest.fixture
 def newer_champion(monkeypatch):
-    monkeypatch.setattr(Champion, "_identity", lambda bot: f"{bot!r} 0123456789ab")
+    monkeypatch.setattr(Champion, "identity", lambda bot: f"{bot!r} 0123456789ab")
     monkeypatch.setattr(PackedArena, "play", None)
 
 
@@ -241,6 +241,12 @@ def test_other_options_are_another_bot_and_no_older_version(newer_champion, bot)
     shutil.copy(SAMPLES / "champion-match-store-1.sqlite", "store")
     with pytest.raises(PiocheError, match="other rules or settings"):
         djardin.match(bot, "greedy", games=20, store="store")
+
+
+def test_a_champion_with_a_depth_was_champion1():
+    then = "Champion(weights='', depth=2, samples=1200, width=32, beam=4) 5e30f4530f8a"
+    assert history.stored_identity(djardin.built_in("champion1:depth=2"), [then]) == then
+    assert history.stored_identity(djardin.built_in("champion"), [then]) != then
 
 
 def test_a_former_default_is_an_older_version_but_other_weights_are_not():

@@ -12,7 +12,8 @@ from pioche.benchmarks.matches.games import PackedArena
 SAMPLES = Path(__file__).parents[1] / "samples"
 QUICK = "expectimax:samples=2,width=2"
 BOTS = """
-import os
+import os, random
+import numpy
 from pioche.djardin import Exchange, Play, Replace, longest_chain
 
 class Greedy:
@@ -26,6 +27,11 @@ class Dither:
         return Replace() if rng.random() < 0.5 else Exchange(view.hand[:1])
     def cover(self, view, card, rng):
         return list(view.table)[rng.integers(len(view.table))]
+
+class Hashing:
+    def act(self, view, rng):
+        drawn = [random.random(), numpy.random.random()]
+        return Exchange([view.hand[hash(str(drawn)) % len(view.hand)]])
 
 class Faulty:
     def __init__(self, fault):
@@ -158,7 +164,47 @@ def test_a_crash_names_the_bots_own_line_and_all_forfeits_are_no_result(fault):
     for command in "match", "tournament":
         text = run(command, "crash.py:Bot", "random", "--games", 2, "--jobs", 1).stdout
         assert "(crash.py, line 4)" in text and "illegal action" not in text
-        assert "Every game was forfeited" in text and "clearly ahead" not in text
+        assert "nothing of strength" in text and "clearly ahead" not in text
+
+
+def test_forfeits_give_no_verdict_on_strength():
+    Path("raises.py").write_text("class Bot:\n  def act(self, view, rng):\n    view.best_move()")
+    words = "raises.py:Bot", "greedy", "--games", 200, "--jobs", 1
+    for flags in [], ["--sprt"]:
+        text = run("match", *words, *flags).stdout
+        assert "No verdict" in text and "stronger" not in text and "Elo" not in text
+    plain, tested = match_json(*words), match_json(*words, "--sprt")
+    assert plain["bots"][0]["forfeits"] == 186 and plain["strongest"] is tested["strongest"] is None
+    assert tested["games"] == 2 and tested["sprt"]["stronger"] == "undecided"
+    assert tested["sprt"]["normalised_elo"] is None
+    assert match_json("random", "greedy", "--games", 200)["strongest"] == 1
+
+
+def test_a_tournament_rates_only_the_bots_that_never_forfeit():
+    result = djardin.tournament("greedy", "bots.py:Faulty:fault=None", "random", games=20, jobs=1)
+    greedy, faulty, random = result.bots
+    assert faulty.elo is faulty.interval is None and "not rated" in str(result)
+    without = djardin.tournament("greedy", "random", games=20).bots
+    assert [(b.elo, b.score) for b in (greedy, random)] == [(b.elo, b.score) for b in without]
+    assert "not rated" in result.plot().axes[0].get_yticklabels()[0].get_text()
+
+
+def test_the_text_gives_each_seats_score_with_its_interval():
+    result = djardin.match("greedy", "greedy", games=400, rules=djardin.Rules(hand_size=3))
+    for seat, (low, high) in enumerate(result.seat_intervals):
+        score = result.seat_scores[seat]
+        assert f"Seat {seat} scores {score:.1%} ({low:.1%} to {high:.1%})." in str(result)
+        # A shuffle's two games are alike, so there are 200 samples and not 400.
+        assert (high - low) / 2 == pytest.approx(1.96 * (score * (1 - score) / 200) ** 0.5, 0.05)
+
+
+def test_a_bots_hashes_and_global_generators_do_not_depend_on_where_it_runs(monkeypatch):
+    def played(hash_seed, jobs):
+        monkeypatch.setenv("PYTHONHASHSEED", hash_seed)  # As Dask does for its workers.
+        djardin.match("bots.py:Hashing", "random", games=8, record="games", jobs=jobs)
+        return Path("games").read_text()
+
+    assert played("6640", 1) == played("1", 2) and "forfeit" not in Path("games").read_text()
 
 
 def test_the_other_seats_share_a_forfeited_game():

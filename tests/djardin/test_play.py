@@ -1,4 +1,6 @@
 import os
+import re
+import signal
 import sys
 import time
 from pathlib import Path
@@ -49,7 +51,7 @@ def test_a_whole_game_through_a_pseudo_terminal():
         assert "Try again" in say(child, mistake)
     assert "Hint: " in say(child, "hint")
     say(child, f"{first.card} at {first.at}")
-    assert "undo them first" in say(child, "replace") and "Hint: " in say(child, "h")
+    assert "Try again" in say(child, "replace") and "Hint: " in say(child, "h")
     assert f"Your hand: {' '.join(map(str, game.hands[0]))}\r" in say(child, "undo")
 
     assert "You drew" in say(child, "Replace") and "Hint: put it at" in say(child, "hint")
@@ -78,6 +80,28 @@ def test_leaving_saves_the_game(key, status):
     (record,) = djardin.read_records(next(Path().glob("djardin-*.jsonl")))
     assert child.exitstatus == status and "Traceback" not in child.before
     assert record.unfinished and len(record.turns) == 1
+
+
+def test_a_killed_game_resumes_where_it_was():
+    child = at_a_terminal("random", "--seed", str(SEED), "--record", "game")
+    say(child, "exchange all")
+    drew = re.search(r"You drew \d+", say(child, "replace"))[0]
+    child.kill(signal.SIGKILL)
+    child.wait()
+    (record,) = djardin.read_records("game")
+    assert len(record.turns) == 2 and drew in run("play", "--resume", "game", stdin="").stdout
+
+
+def test_a_shared_screen_shows_cards_only_to_their_owner():
+    child = at_a_terminal("--people", "2", "--seed", "31415", "--record", "game")
+    game = djardin.deal(31415)
+    game = game.apply(Exchange(game.hands[0]))
+    drew, waiting = (" ".join(map(str, cards)) for cards in (game.turns[0].drew, game.hands[1]))
+    assert "31415" not in child.before and "Your hand" in say(child, "show")
+    assert f"draws {drew}." in say(child, "exchange all")
+    assert say(child, "").split("\x1b[3J")[1].startswith("Player 1 discards 8 cards and draws 9.")
+    assert "Your hand" not in say(child, "") and f"Your hand: {waiting}" in say(child, "s")
+    assert waiting not in say(child, "quit").split("\x1b[3J")[1]
 
 
 def test_a_bots_exchange_stays_face_down_and_its_fault_forfeits():

@@ -6,12 +6,14 @@ import shlex
 import shutil
 import sys
 import time
+import types
 from pathlib import Path
 
 import pytest
 from djardin_referee import SMALL, run
 
 from pioche import PiocheError, djardin
+from pioche.solvers.djardin.hosting import naming
 from pioche.solvers.djardin.hosting import processes as programs
 
 ROOT = Path(__file__).parents[2]
@@ -69,7 +71,7 @@ def test_a_program_plays_as_the_same_class_would_and_is_asked_as_in_the_sample()
     ("script", "cause"),
     [
         ("wait", "no answer within 0.3 s"),
-        ("exit 3", "its process exited with code 3"),
+        ("read question; exit 3", "its process exited with code 3"),
         ("echo hello; wait", "it printed 'hello', not a JSON object"),
         ("exec cat /dev/zero", "not a JSON object"),
         ("""echo '{"play": [], "replace": true}'; wait""", "not a JSON object with one of"),
@@ -79,14 +81,49 @@ def test_a_program_plays_as_the_same_class_would_and_is_asked_as_in_the_sample()
     ],
 )
 def test_a_faulty_program_forfeits_and_is_ended_with_its_children(script, cause, monkeypatch):
-    monkeypatch.setattr(programs, "SECONDS_TO_START", 0.0 if script == "wait" else 30.0)
+    monkeypatch.setattr(programs, "SECONDS_TO_START", {"wait": 0, "read": 0.5}.get(script[:4], 30))
     Path("bot.sh").write_text(f"sleep 100 >/dev/null & echo $$ $! >> pids\n{script}\n")
     result = djardin.match("exec=sh bot.sh", "random", games=2, turn_seconds=0.3, jobs=1)
     assert (result.bots[0].forfeits, result.bots[0].score) == (2, 0)
     assert all(cause in text for text in result.bots[0].forfeit_causes)
+    assert_all_end()
+
+
+def assert_all_end():
     deadline = time.monotonic() + 10
     while any(map(is_running, Path("pids").read_text().split())):
         assert time.monotonic() < deadline
+
+
+def test_children_are_ended_where_there_are_no_process_groups(monkeypatch):
+    monkeypatch.delattr(os, "killpg")  # As on Windows.
+    children = "sh -c 'sleep 100 & echo $$ $! >> pids; echo >&2; wait' 2>&1 >/dev/null"
+    Path("bot.sh").write_text(f"{children} &\nwait\n")
+    assert djardin.match("exec=sh bot.sh", "random", games=2, jobs=1).bots[0].forfeits
+    assert_all_end()
+
+
+def test_the_children_of_a_python_bot_are_ended_too():
+    Path("parent.py").write_text(
+        "import subprocess\n"
+        "print(subprocess.Popen(['sleep', '100']).pid, file=open('pids', 'a'), flush=True)\n"
+        "class Bot:\n  def act(self, view, rng): pass"
+    )
+    djardin.match("parent.py:Bot", "random", games=2, jobs=1)
+    assert_all_end()
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (r'"C:\Program Files\node.exe" "my bot.js"', (r"C:\Program Files\node.exe", "my bot.js")),
+        (r"C:\O'Neil\bot" + ' --book="a b" ""', (r"C:\O'Neil\bot", "--book=a b", "")),
+        (r"node 'my bots\one.js'", ("node", r"my bots\one.js")),
+    ],
+)
+def test_a_command_is_split_as_windows_users_write_it(command, words, monkeypatch):
+    monkeypatch.setattr(naming, "os", types.SimpleNamespace(name="nt"))
+    assert naming.entrant(f"exec={command}").words == words
 
 
 @pytest.mark.parametrize(
@@ -94,6 +131,7 @@ def test_a_faulty_program_forfeits_and_is_ended_with_its_children(script, cause,
     [
         ("exec=", "needs a command"),
         ("exec=./missing", "cannot start exec=./missing: no such file"),
+        (f"{PYTHON} missing.py", "exited with code 2 before its first answer"),
         ("exec=./echo.py", "permission denied"),
         ("exec=node 'bot.js", "cannot read the command"),
     ],

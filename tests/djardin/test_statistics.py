@@ -24,6 +24,10 @@ def test_fastchesss_vector():
     assert normalised_elo(FASTCHESS_PAIRS) == pytest.approx((3.05, 2.31), abs=5e-3)
 
 
+def test_a_clean_sweep_has_a_lead_that_its_few_games_can_bear():
+    assert normalised_elo([0, 0, 1, 0, 59])[0] <= normalised_elo([0, 0, 0, 0, 60])[0] < 2000
+
+
 def pair_chances(elo):
     """Pairs as Djardin gives them, mostly split, with this lead in normalised Elo."""
     lead = elo * math.log(10) / 800 * math.sqrt(2)

@@ -1,4 +1,4 @@
-"""`pioche djardin match` and `tournament`."""
+"""The commands that play many games: `pioche djardin match`, `tournament` and `train`."""
 
 import sys
 from typing import Any
@@ -10,9 +10,8 @@ from pioche import djardin, documents, files
 from pioche.cli.common import Count, examples, json_option, print_json, runner_options, stacked
 from pioche.cli.djardin.options import BOTS_HELP, SEED, rule_options
 from pioche.engine.djardin.rules import Rules
-from pioche.files import output_file
 
-# What both commands share. Each arrives under its name in the Python API.
+# What `match` and `tournament` share. Each arrives under its name in the Python API.
 _match_options = stacked(
     click.argument("bots", nargs=-1, metavar="BOT BOT..."),
     click.option(
@@ -88,9 +87,6 @@ def _report(result: "djardin.MatchResult | djardin.TournamentResult", as_json: b
         click.echo(result)
 
 
-# `pioche djardin train`.
-
-
 @click.command(
     epilog=examples(
         "pioche djardin train champion mine.npz --seed 7",
@@ -117,11 +113,11 @@ def train(
     With no option, this is how the shipped weights were made.
     """
     from pioche.solvers.djardin.evaluation import save_weights
-    from pioche.solvers.djardin.training import Course
+    from pioche.solvers.djardin.training import Training
 
-    course, quiet = Course(bot, seed, generations, games, rules), not sys.stderr.isatty()
-    with output_file(output, binary=True) as file:
-        bar = tqdm(course, unit="generation", leave=False, disable=quiet)
+    training, quiet = Training(bot, seed, generations, games, rules), not sys.stderr.isatty()
+    with files.output_file(output, binary=True) as file:
+        bar = tqdm(training, unit="generation", leave=False, disable=quiet)
         weights = None
         try:
             for weights, loss in bar:  # noqa: B007
@@ -129,4 +125,4 @@ def train(
         finally:
             if weights:  # After Ctrl-C these become OUTPUT.partial.
                 save_weights(file, weights)
-    click.echo(f"Trained on {course.games:,} games; the last loss was {loss:.4f}.")
+    click.echo(f"Trained on {training.games:,} games; the last loss was {loss:.4f}.")

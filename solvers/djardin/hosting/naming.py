@@ -1,4 +1,7 @@
-"""From `expectimax:depth=2`, `mybot.py:MyBot` or a class to a bot."""
+"""From `expectimax:depth=2`, `mybot.py:MyBot`, `exec=COMMAND` or a class to a match's entrant.
+
+An entrant's `identity()` is the name by which a store knows it.
+"""
 
 import functools
 import hashlib
@@ -85,7 +88,7 @@ class GivenBot:
 
 @dataclass(frozen=True)
 class ProgramBot:
-    """`exec=COMMAND`: a program in any language, which `programs.py` talks to."""
+    """`exec=COMMAND`: a program in any language, which speaks JSON."""
 
     label: str
     words: tuple[str, ...]
@@ -97,18 +100,12 @@ class ProgramBot:
         return self.label
 
 
-PythonBot = NamedBot | GivenBot
-UsersBot = PythonBot | ProgramBot
+UsersBot = NamedBot | GivenBot | ProgramBot
 Entrant = BuiltIn | UsersBot
 
 
 def _digest(source: bytes) -> str:
     return hashlib.sha256(source).hexdigest()[:12]
-
-
-def identity(entrant: Entrant) -> str:
-    """What a store compares, to refuse games that another version of a bot played."""
-    return entrant._identity() if isinstance(entrant, BuiltIn) else entrant.identity()
 
 
 def source_files(bots: Iterable[Entrant]) -> list[str]:
@@ -147,12 +144,22 @@ def entrant(bot: object) -> Entrant:
 
 def _program(label: str) -> ProgramBot:
     try:
-        words = shlex.split(label.removeprefix("exec="), posix=os.name == "posix")
+        words = _split_command(label.removeprefix("exec="))
     except ValueError as error:
         raise PiocheError(f"cannot read the command in {quoted(label)}: {error}") from None
     if not words:
         raise PiocheError("exec= needs a command, as in 'exec=node bot.js'")
     return ProgramBot(label, tuple(words))
+
+
+def _split_command(command: str) -> list[str]:
+    if os.name == "posix":
+        return shlex.split(command)
+    # On Windows a backslash is part of a path, and so is an apostrophe inside a word.
+    if command.count('"') % 2:
+        raise ValueError("No closing quotation")
+    words = re.findall(r"""'([^']*)'|((?:"[^"]*"|[^\s"])+)""", command)
+    return [in_single_quotes or word.replace('"', "") for in_single_quotes, word in words]
 
 
 def _users_bot(label: str, origin: str, class_name: str, text: str | None) -> NamedBot:

@@ -2,8 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -13,13 +12,13 @@ import numpy as np
 from pioche.engine.djardin.game import Game, View
 from pioche.engine.djardin.rules import Exchange, Placement, Play, Replace, as_place
 from pioche.engine.errors import IllegalMoveError, PiocheError, Stopped
-from pioche.solvers.djardin.hosting.sources import Sources, Watch, is_library
-
-_NO_COVER = object()
+from pioche.engine.text import printable
+from pioche.solvers.djardin.bots.base import BuiltIn
+from pioche.solvers.djardin.hosting.sources import Sources, is_library, watching
 
 
 class BotFault(Exception):
-    """A bot raised an exception, ran out of time or ended its process."""
+    """What forfeits a game: an illegal action, an exception, a late answer or a crash."""
 
 
 class Player:
@@ -30,18 +29,22 @@ class Player:
 
     def sit(self, seed: int) -> None:
         """Begin a new game."""
-        raise NotImplementedError
+        self._rng = np.random.default_rng(seed)
 
     def close(self) -> None:
         """Release whatever the player holds."""
 
     def take_turn(self, game: Game, stop: Event) -> Game:
-        """The game after this player's turn. Raises BotFault or IllegalMoveError to forfeit."""
+        """The game after this player's turn. A BotFault gives its cause in one printable line."""
         if stop.is_set():
             raise Stopped
         self.seconds = 0.0
-        game = game.apply(self._ask(game, stop))
-        return game if game.drawn is None else game.cover(self._ask(game, stop))
+        try:
+            game = game.apply(self._ask(game, stop))
+            return game if game.drawn is None else game.cover(self._ask(game, stop))
+        except (BotFault, IllegalMoveError) as fault:
+            kind = "illegal action: " * isinstance(fault, IllegalMoveError)
+            raise BotFault(printable(f"{kind}{fault}")) from None
 
     def _ask(self, game: Game, stop: Event) -> Any:
         """An action or, if a card has been drawn, a place."""
@@ -49,16 +52,13 @@ class Player:
 
 
 class BuiltInPlayer(Player):
-    def __init__(self, bot: Any) -> None:
+    def __init__(self, bot: BuiltIn) -> None:
         self._bot = bot
-
-    def sit(self, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
 
     def _ask(self, game: Game, stop: Event) -> Any:
         began = time.thread_time()
         hands = game.hands if self._bot.cheats else None
-        answer = self._bot._answer(game.view(), self._rng, game.drawn, hands, stop)
+        answer = self._bot.answer(game.view(), self._rng, game.drawn, hands, stop)
         self.seconds += time.thread_time() - began
         if stop.is_set():
             raise Stopped
@@ -72,61 +72,46 @@ class LocalPlayer(Player):
         self, name: str, load: Callable[[], Callable[[], Any]], sources: Sources | None = None
     ) -> None:
         self.sources = sources
-        self._opened: list[tuple[str, bool]] = []
-        self._watch = Watch(lambda *file: self._opened.append(file)) if sources else nullcontext()
+        watched = watching.set(sources and sources.watcher)
         try:
-            with self._watched():
-                self._make = load()
-                has_act = callable(getattr(self._make(), "act", None))
+            self._make = load()
+            if not callable(getattr(self._make(), "act", None)):
+                raise PiocheError("it has no method act(view, rng)")
         except (Exception, SystemExit) as error:
-            cause = error if isinstance(error, PiocheError) else describe_exception(error)
+            cause = error if isinstance(error, PiocheError) else _describe(error)
             raise PiocheError(f"cannot load {name}: {cause}") from error
-        if not has_act:
-            raise PiocheError(f"cannot load {name}: it has no method act(view, rng)")
+        finally:
+            watching.reset(watched)
 
     def sit(self, seed: int) -> None:
+        super().sit(seed)
         self._bot: Any = None
-        self._rng = np.random.default_rng(seed)
 
     def _ask(self, game: Game, stop: Event) -> Any:
-        with self._watched():
-            return self.answer(game.view(), game.drawn)
-
-    @contextmanager
-    def _watched(self) -> Iterator[None]:
-        try:
-            with self._watch:
-                yield
-        finally:
-            while self.sources and self._opened:
-                self.sources.add_file(*self._opened.pop())
+        return self.answer(game.view(), game.drawn)
 
     def answer(self, view: View, drawn: int | None) -> Any:
         """The bot's answer, in objects of our own types only."""
-        began = time.perf_counter()
+        if drawn is not None and not hasattr(self._bot, "cover"):
+            raise IllegalMoveError("Replace() needs a method cover(view, card, rng)")
+        watched, began = watching.set(self.sources and self.sources.watcher), time.perf_counter()
         try:
             if self._bot is None:
-                self._bot = self._make()
-                began = time.perf_counter()
-            if drawn is None:
-                answer = self._bot.act(view, self._rng)
-            elif hasattr(self._bot, "cover"):
-                answer = self._bot.cover(view, drawn, self._rng)
-            else:
-                answer = _NO_COVER
+                self._bot, began = self._make(), time.perf_counter()
+            bot, rng = self._bot, self._rng
+            answer = bot.act(view, rng) if drawn is None else bot.cover(view, drawn, rng)
         except (Exception, SystemExit) as error:  # Its own IllegalMoveError too is a crash.
-            raise BotFault(describe_exception(error)) from None
+            raise BotFault(_describe(error)) from None
         finally:
             self.seconds += time.perf_counter() - began
-        if answer is _NO_COVER:
-            raise IllegalMoveError("Replace() needs a method cover(view, card, rng)")
+            watching.reset(watched)
         try:
             plain = _plain_action(answer) if drawn is None else as_place(answer)
             str(plain)  # The referee must be able to quote it.
-        except IllegalMoveError:
-            raise
+        except IllegalMoveError as error:
+            raise IllegalMoveError(str(error)) from None  # Its values may be the user's objects.
         except Exception as error:
-            raise IllegalMoveError(f"the answer is unusable: {describe_exception(error)}") from None
+            raise IllegalMoveError(f"the answer is unusable: {_describe(error)}") from None
         return plain
 
 
@@ -142,7 +127,7 @@ def _plain_action(action: object) -> Play | Exchange | Replace:
     raise IllegalMoveError(f"act must return a Play, Exchange or Replace, not {shown}{hint}")
 
 
-def describe_exception(error: BaseException) -> str:
+def _describe(error: BaseException) -> str:
     """The exception, and the last line of the user's own code on its way."""
     message = traceback.format_exception_only(error)[-1].strip()[:300]
     frames = [
