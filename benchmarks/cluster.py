@@ -1,5 +1,7 @@
 """Workers on a Dask cluster."""
 
+import asyncio
+import hashlib
 import logging
 import pickle
 import pkgutil
@@ -8,11 +10,13 @@ import uuid
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from threading import Event, Lock
 from typing import Any
 
+from pioche import __version__, engine
 from pioche.benchmarks.work import Compute, Numbers, Report, Rows, Work
-from pioche.engine.errors import Parts, PiocheError, Setting
+from pioche.engine.errors import Message, PiocheError, Setting
 from pioche.engine.extras import import_extra
 from pioche.engine.machine import machine_memory
 
@@ -20,17 +24,26 @@ SECONDS_TO_CONNECT = 5
 _SECONDS_TO_ANSWER = 60.0
 _SECONDS_BETWEEN_COUNTS = 2.0
 _SECONDS_UNTIL_ABANDONED = 60.0
-_BUILD = "pioche.benchmarks.work:BUILD"
 # Dask pauses a worker at 80% of its memory limit, and kills it at 95%.
 _SHARE_OF_WORKER = 0.75
 _WORKERS_OWN_BYTES = 350 * 2**20  # Python, Dask, numba and compiled kernels.
 _LOST = "The connection to the Dask scheduler was lost."
 
 
+def _digest() -> str:
+    digest = hashlib.sha256()
+    for layer in map(Path(engine.__file__).parent.with_name, ("engine", "solvers", "benchmarks")):
+        for name in sorted(path.as_posix() for path in layer.rglob("*.py")):
+            digest.update(Path(name).read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:8]
+
+
+# Which Pioche this is. Every worker must have the same, or their rows could differ.
+BUILD = f"{__version__} (sources {_digest()})"
+
+
 def connect(address: str) -> Any:
     """A Dask client of the scheduler at `address`."""
-    import asyncio  # Late, since it slows every start.
-
     distributed = import_extra("distributed", extra="cluster", purpose="Running on a cluster")
     try:
         scheme, location = distributed.comm.parse_address(address)
@@ -90,13 +103,11 @@ class Cluster:
         def collect(future: Any) -> None:
             try:
                 report(future.result())
-            except PiocheError as error:
-                report(error)
             except BaseException as error:
                 report(_failure(error))
             self._futures.discard(future)
 
-        arguments = (pkgutil.resolve_name(_BUILD), self._token, self._work, numbers)
+        arguments = (BUILD, self._token, self._work, numbers)
         future = self._ask(self._client.submit, _compute_chunk, *arguments, pure=False)
         self._futures.add(future)
         future.add_done_callback(collect)
@@ -116,11 +127,11 @@ class Cluster:
     def _check_builds(self, workers: set[str]) -> None:
         """Through the standard library alone, which any version of Pioche can answer."""
         options = {"on_error": "return", "callback_timeout": _SECONDS_TO_ANSWER}
-        question = pkgutil.resolve_name, _BUILD
+        question = pkgutil.resolve_name, f"{__name__}:BUILD"
         answers = self._ask(self._client.run, *question, workers=list(workers), **options)
         for worker, build in answers.items():
-            if isinstance(build, str | ImportError):  # Anything else: the worker has just left.
-                _require_same(pkgutil.resolve_name(_BUILD), build, worker)
+            if isinstance(build, str | ImportError | AttributeError):  # Or else it has just left.
+                _require_same(BUILD, build, worker)
         self._checked |= workers
 
     def _ask(self, request: Any, *arguments: Any, **options: Any) -> Any:
@@ -128,10 +139,8 @@ class Cluster:
             raise PiocheError(_LOST)
         try:
             return request(*arguments, **options)
-        except PiocheError:
-            raise
         except Exception as error:
-            raise _failure(error) from error
+            raise _failure(error) from None
 
 
 def _require_same(ours: str, theirs: object, worker: str) -> None:
@@ -144,14 +153,11 @@ def _require_same(ours: str, theirs: object, worker: str) -> None:
 
 
 def _failure(error: BaseException) -> PiocheError:
+    if isinstance(error, PiocheError):
+        return error
     if type(error).__name__ == "KilledWorker":
-        return PiocheError(
-            Parts(
-                "One worker after another died on the same piece of work, most likely for lack of "
-                "memory. Lower ", Setting("max_memory"), ", or give the workers more memory or "
-                "fewer threads. With ", Setting("store"), ", finished work is kept.",
-            )
-        )  # fmt: skip
+        settings = {name: Setting(name) for name in ("max_memory", "store")}
+        return PiocheError(Message("cluster_out_of_memory", **settings))
     if isinstance(error, OSError | CancelledError):
         return PiocheError(_LOST)
     return PiocheError(f"The cluster failed ({type(error).__name__}): {error}")
@@ -176,7 +182,7 @@ def _compute_chunk(build: str, token: str, work: bytes, numbers: Numbers) -> tup
     from distributed import get_worker
 
     worker = get_worker()
-    _require_same(build, pkgutil.resolve_name(_BUILD), worker.address)  # It may have just joined.
+    _require_same(build, BUILD, worker.address)  # It may have just joined.
     with _starting:
         # A client that was killed never asks for its workspaces to be freed.
         for other, idle in list(_started.items()):

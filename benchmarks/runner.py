@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
@@ -15,19 +14,114 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pioche.benchmarks.cluster import Cluster, connect
 from pioche.benchmarks.store import Part, Store
 from pioche.benchmarks.work import Numbers, Report, Rows, Work, Workers
-from pioche.engine.errors import PiocheError
+from pioche.engine.arguments import whole
 from pioche.engine.machine import available_cores, machine_memory, start_thread
-from pioche.engine.text import printable, shown
+from pioche.engine.text import printable
 
-# Workers as threads of this process. Kernels release the GIL, so they run side by side.
+Inputs = Callable[[Numbers], NDArray[Any]]
 
+MAX_JOBS = 1024
+BLOCK = 8192  # Numbers made or looked up at a time, and so the largest chunk.
+_CHUNKS_PER_THREAD = 3  # Enough that no thread waits while the store commits.
+# How far the other threads may run ahead of a slow chunk. These bound the memory.
+_ROWS_AHEAD, _CHUNKS_AHEAD = 1_000_000, 2_000
+_POLL_SECONDS = 0.2
 _SECONDS_TO_STOP = 2.0
+_NO_BAR = nullcontext(lambda rows: None)
+
+
+def blocks(numbers: range) -> Iterator[Numbers]:
+    for first in range(numbers.start, numbers.stop, BLOCK):
+        yield np.arange(first, min(first + BLOCK, numbers.stop), dtype=np.int64)
+
+
+class Runner:
+    """A context manager that holds the store and the cluster for one or more runs.
+
+    `jobs` is the number of threads, by default one a core; a cluster has its own. A store
+    made by another `kind` of run, or with other `settings` (JSON values), is refused;
+    the caller itself compares those that are `checked_later`.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        settings: Mapping[str, Any],
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        store: str | Path | None = None,
+        progress: bool = False,
+        checked_later: Collection[str] = (),
+    ) -> None:
+        rule = f"The number of jobs must be from 1 to {MAX_JOBS}"
+        self._jobs = available_cores() if jobs is None else whole(jobs, 1, MAX_JOBS, rule)
+        self._progress = progress
+        self._cluster: Callable[[Work], Any] | None = None
+        self.store: Store | None = None
+        with ExitStack() as opened:
+            if scheduler is not None:
+                from pioche.benchmarks.cluster import Cluster, connect  # asyncio is slow to load.
+
+                client = opened.enter_context(closing(connect(scheduler)))
+                self._cluster = lambda work: Cluster(work, client)
+            if store is not None:
+                self.store = opened.enter_context(
+                    closing(Store(store, kind, settings, checked_later))
+                )
+            self._opened = opened.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._opened.close()
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a function where the work would run: here, or on one of the cluster's workers."""
+        if self._cluster is None:
+            return function(*arguments)
+        with closing(self._cluster(Work())) as cluster:
+            return cluster.call(function, *arguments)
+
+    def run(
+        self,
+        work: Work,
+        numbers: Iterable[Numbers],
+        *,
+        total: int,
+        part: str = "",
+        inputs: Inputs | None = None,
+    ) -> Generator[tuple[Numbers, Rows], None, None]:
+        """Yield (numbers, rows) in the order of `numbers`, which come in blocks (see `blocks`).
+
+        Where one yield ends and the next begins depends on timing. To stop early, leave the
+        loop. `part` names this run in the store and on the progress bar. `inputs` turns a
+        chunk's numbers into what is computed, for work that needs more than numbers.
+        """
+        rows = self._run(work, numbers, total, part, inputs or (lambda numbers: numbers))
+        self._opened.callback(rows.close)
+        return rows
+
+    def _run(
+        self, work: Work, numbers: Iterable[Numbers], total: int, name: str, inputs: Inputs
+    ) -> Generator[tuple[Numbers, Rows], None, None]:
+        with ExitStack() as opened:
+            if self._cluster is None:
+                work = work.within(machine_memory())
+            part = Part(self.store, name, work) if self.store else None
+            threads = max(1, min(self._jobs, total))
+            workers = self._cluster(work) if self._cluster else Threads(work, threads)
+            bar = _progress_bar(name, total, work.unit) if self._progress else _NO_BAR
+            run = _Run(work, workers, part, opened.enter_context(bar), inputs)
+            yield from opened.enter_context(closing(run)).rows(numbers)
 
 
 class Threads:
+    """Workers in this process. Kernels release the GIL, so they run side by side."""
+
     chunk_seconds = 0.05
 
     def __init__(self, work: Work, count: int) -> None:
@@ -65,104 +159,6 @@ class Threads:
                 report((self._compute(numbers, self._stop), time.perf_counter() - began))
             except BaseException as error:  # The runner raises it in the caller's thread.
                 report(error)
-
-
-Inputs = Callable[[Numbers], NDArray[Any]]
-
-MAX_JOBS = 1024
-BLOCK = 8192  # Numbers made or looked up at a time, and so the largest chunk.
-_CHUNKS_PER_THREAD = 3  # Enough that no thread waits while the store commits.
-# How far the other threads may run ahead of a slow chunk. These bound the memory.
-_ROWS_AHEAD, _CHUNKS_AHEAD = 1_000_000, 2_000
-_POLL_SECONDS = 0.2
-_NO_BAR = nullcontext(lambda rows: None)
-
-
-def blocks(numbers: range) -> Iterator[Numbers]:
-    for first in range(numbers.start, numbers.stop, BLOCK):
-        yield np.arange(first, min(first + BLOCK, numbers.stop), dtype=np.int64)
-
-
-class Runner:
-    """A context manager that holds the store and the cluster for one or more runs.
-
-    `jobs` is the number of threads, by default one a core; a cluster has its own. A store
-    made by another `kind` of run, or with other `settings` (JSON values), is refused;
-    the caller itself compares those that are `checked_later`.
-    """
-
-    def __init__(
-        self,
-        kind: str,
-        settings: Mapping[str, Any],
-        *,
-        jobs: int | None = None,
-        scheduler: str | None = None,
-        store: str | Path | None = None,
-        progress: bool = False,
-        checked_later: Collection[str] = (),
-    ) -> None:
-        if jobs is not None and not (isinstance(jobs, Integral) and 1 <= jobs <= MAX_JOBS):
-            raise PiocheError(
-                f"The number of jobs must be from 1 to {MAX_JOBS}, not {shown(jobs)}."
-            )
-        self._jobs = jobs or available_cores()
-        self._progress = progress
-        self._client: Any = None
-        self.store: Store | None = None
-        with ExitStack() as opened:
-            if scheduler is not None:
-                self._client = opened.enter_context(closing(connect(scheduler)))
-            if store is not None:
-                self.store = opened.enter_context(
-                    closing(Store(store, kind, settings, checked_later))
-                )
-            self._opened = opened.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._opened.close()
-
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Call a function where the work would run: here, or on one of the cluster's workers."""
-        if self._client is None:
-            return function(*arguments)
-        with closing(Cluster(Work(), self._client)) as cluster:
-            return cluster.call(function, *arguments)
-
-    def run(
-        self,
-        work: Work,
-        numbers: Iterable[Numbers],
-        *,
-        total: int,
-        part: str = "",
-        inputs: Inputs | None = None,
-    ) -> Generator[tuple[Numbers, Rows], None, None]:
-        """Yield (numbers, rows) in the order of `numbers`, which come in blocks (see `blocks`).
-
-        Where one yield ends and the next begins depends on timing. To stop early, leave the
-        loop. `part` names this run in the store and on the progress bar. `inputs` turns a
-        chunk's numbers into what is computed, for work that needs more than numbers.
-        """
-        rows = self._run(work, numbers, total, part, inputs or (lambda numbers: numbers))
-        self._opened.callback(rows.close)
-        return rows
-
-    def _run(
-        self, work: Work, numbers: Iterable[Numbers], total: int, name: str, inputs: Inputs
-    ) -> Generator[tuple[Numbers, Rows], None, None]:
-        with ExitStack() as opened:
-            if self._client is None:
-                work = work.within(machine_memory())
-            part = Part(self.store, name, work) if self.store else None
-            threads = max(1, min(self._jobs, total))
-            workers = Cluster(work, self._client) if self._client else Threads(work, threads)
-            bar = _progress_bar(name, total, work.unit) if self._progress else _NO_BAR
-            run = _Run(work, workers, part, opened.enter_context(bar), inputs)
-            yield from opened.enter_context(closing(run)).rows(numbers)
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """The SQLite file from which a survey, a sweep, a match or a tournament resumes."""
 
 import json
+import logging
 import sqlite3
 import time
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,9 @@ from pioche.engine.errors import PiocheError
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"Pioc")
 SECONDS_BETWEEN_COMMITS = 1.0
-_SECONDS_TO_WAIT_FOR_LOCK = 30.0
+_SECONDS_A_TRY = 0.1  # To get a lock. SQLite does not see Ctrl-C while it waits.
+_SECONDS_UNTIL_NOTICE = 3.0
+_MOST_UNSAVED = 5_000_000  # Rows that wait in memory while another program holds the store.
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _USER_VERSION, _APPLICATION_ID = slice(60, 64), slice(68, 72)  # In SQLite's file header.
 
@@ -34,16 +36,18 @@ class Store:
     ) -> None:
         self.path = path
         _check_header(path)
-        with self.guarded():
+        try:
             # An absolute path, so that no name (":memory:") has a meaning of its own to SQLite.
             self.database = sqlite3.connect(
-                Path(path).absolute(), timeout=_SECONDS_TO_WAIT_FOR_LOCK, isolation_level=None
+                Path(path).absolute(), timeout=_SECONDS_A_TRY, isolation_level=None
             )
+        except sqlite3.Error as error:
+            raise PiocheError(f"Cannot use the store {path}: {error}.") from error
         try:
-            with self.transaction():
-                self.settings = self._adopt(kind, settings)
-                names = {**self.settings, **settings}.keys() - {"kind", *unchecked}
-                self.require({name: settings.get(name) for name in sorted(names)})
+            self.query("PRAGMA cache_spill = OFF")  # Or each row would wait for the readers.
+            self.settings = self.write(lambda: self._adopt(kind, settings))
+            names = {**self.settings, **settings}.keys() - {"kind", *unchecked}
+            self.require({name: settings.get(name) for name in sorted(names)})
         except BaseException:
             self.close()
             raise
@@ -51,18 +55,32 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, json.JSONDecodeError) as error:
-            raise PiocheError(f"Cannot use the store {self.path}: {error}.") from error
+    def query(self, sql: str, *values: Any) -> list[Any]:
+        return self._when_free(lambda: self.database.execute(sql, values).fetchall(), wait=True)
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self.guarded(), self.database:
-            self.database.execute("BEGIN IMMEDIATE")
-            yield
+    def write(self, change: Callable[[], Any], *, wait: bool = True) -> Any:
+        """Make a change in one transaction. Without `wait`, a locked store gives None."""
+
+        def transaction() -> Any:
+            with self.database:
+                self.database.execute("BEGIN IMMEDIATE")
+                return change()
+
+        return self._when_free(transaction, wait)
+
+    def _when_free(self, action: Callable[[], Any], wait: bool) -> Any:
+        notice_at = time.monotonic() + _SECONDS_UNTIL_NOTICE
+        while True:
+            try:
+                return action()
+            except (sqlite3.Error, json.JSONDecodeError) as error:
+                if getattr(error, "sqlite_errorname", "") != "SQLITE_BUSY":
+                    raise PiocheError(f"Cannot use the store {self.path}: {error}.") from error
+            if not wait:
+                return None
+            if time.monotonic() > notice_at:
+                notice_at = float("inf")
+                logging.getLogger("pioche").warning(f"Another program holds {self.path}; waiting.")
 
     def columns(self) -> list[str]:
         """Those of the table of results."""
@@ -96,8 +114,7 @@ class Store:
             )
 
     def _values(self, query: str) -> list[Any]:
-        with self.guarded():
-            return [value for (value,) in self.database.execute(query)]
+        return [value for (value,) in self.query(query)]
 
     def _adopt(self, kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
         """The stored settings, which in a new store are these."""
@@ -124,18 +141,17 @@ class Part:
     def __init__(self, store: Store, name: str, work: Work) -> None:
         self._store, self._work = store, work
         self._unsaved: list[tuple[Numbers, Rows]] = []
-        self._saved_at = time.monotonic()
-        columns = ", ".join(f'"{column}"' for column in _columns(np.empty(0, work.row)))
-        execute = store.database.execute
-        with store.transaction():
-            execute(
-                f"CREATE TABLE IF NOT EXISTS results (part INTEGER, number INTEGER, {columns}, "
-                "PRIMARY KEY (part, number)) WITHOUT ROWID"
-            )
-            execute("INSERT OR IGNORE INTO parts (name) VALUES (?)", (name,))
-            (part,) = execute("SELECT part FROM parts WHERE name = ?", (name,)).fetchone()
+        self._due = time.monotonic() + SECONDS_BETWEEN_COMMITS
+        names = list(_columns(np.empty(0, work.row)))
+        columns = ", ".join(f'"{name}"' for name in names)
+        store.query(
+            f"CREATE TABLE IF NOT EXISTS results (part INTEGER, number INTEGER, {columns}, "
+            "PRIMARY KEY (part, number)) WITHOUT ROWID"
+        )
+        store.query("INSERT OR IGNORE INTO parts (name) VALUES (?)", name)
+        [(part,)] = store.query("SELECT part FROM parts WHERE name = ?", name)
         # Qualified, or SQLite would take the name of a missing column for a string.
-        values = {name: f'results."{name}"' for name in _columns(np.empty(0, work.row))}
+        values = {name: f'results."{name}"' for name in names}
         for name, older in work.added_columns().items():
             values[name] = (
                 f"coalesce({values[name]}, {older})" if name in store.columns() else older
@@ -144,18 +160,15 @@ class Part:
             f"SELECT wanted.key, {', '.join(values.values())} FROM json_each(?) AS wanted "
             f"CROSS JOIN results ON part = {part} AND number = wanted.value"
         )
+        updates = ", ".join(f'"{name}" = excluded."{name}"' for name in names)
         self._insert = (
-            f"INSERT INTO results (part, number, {columns}) "
-            f"VALUES ({part}, ?, {_each('?', columns)}) "
-            f"ON CONFLICT (part, number) DO UPDATE SET {_each('{0} = excluded.{0}', columns)} "
-            f"WHERE {work.replaceable}"
+            f"INSERT INTO results (part, number, {columns}) VALUES ({part}, ?{', ?' * len(names)}) "
+            f"ON CONFLICT (part, number) DO UPDATE SET {updates} WHERE {work.replaceable}"
         )
 
     def load(self, numbers: Numbers) -> tuple[NDArray[np.intp], Rows]:
         """The stored rows of these numbers, and where in `numbers` each belongs."""
-        with self._store.guarded():
-            wanted = (json.dumps(numbers.tolist()),)
-            found = self._store.database.execute(self._select, wanted).fetchall()
+        found = self._store.query(self._select, json.dumps(numbers.tolist()))
         rows = np.zeros(len(found), self._work.row)
         if not found:
             return np.empty(0, np.intp), rows
@@ -172,28 +185,29 @@ class Part:
         self._unsaved.append((numbers, rows))
 
     def save_if_due(self) -> None:
-        if time.monotonic() - self._saved_at >= SECONDS_BETWEEN_COMMITS:
-            self.save()
+        """While another program reads the store, the rows wait and the work goes on."""
+        if time.monotonic() >= self._due:
+            self.save(wait=sum(len(rows) for _, rows in self._unsaved) > _MOST_UNSAVED)
 
-    def save(self) -> None:
-        if self._unsaved:
-            with self._store.transaction():
-                self._migrate()
-                for numbers, rows in self._unsaved:
-                    values = (column.tolist() for column in _columns(rows).values())
-                    self._store.database.executemany(
-                        self._insert, zip(numbers.tolist(), *values, strict=True)
-                    )
+    def save(self, *, wait: bool = True) -> None:
+        began, pause = time.monotonic(), SECONDS_BETWEEN_COMMITS
+        if self._unsaved and self._store.write(self._insert_unsaved, wait=wait):
             self._unsaved.clear()
-        self._saved_at = time.monotonic()
+        else:  # A try that fails costs as much as one that works.
+            pause = max(pause, 10 * (time.monotonic() - began))
+        self._due = time.monotonic() + pause
 
-    def _migrate(self) -> None:
-        """Only when a row is written, so that a store that is just read stays as it was."""
-        execute, present = self._store.database.execute, self._store.columns()
-        for name in self._work.added_columns():
-            if name not in present:
-                execute(f'ALTER TABLE results ADD COLUMN "{name}"')
-                execute(f"PRAGMA user_version = {FORMAT}")
+    def _insert_unsaved(self) -> bool:
+        database = self._store.database
+        # Migrate only now, so that a store that is just read stays as it was.
+        present = self._store.columns()
+        for name in (name for name in self._work.added_columns() if name not in present):
+            database.execute(f'ALTER TABLE results ADD COLUMN "{name}"')
+            database.execute(f"PRAGMA user_version = {FORMAT}")
+        for numbers, rows in self._unsaved:
+            values = (column.tolist() for column in _columns(rows).values())
+            database.executemany(self._insert, zip(numbers.tolist(), *values, strict=True))
+        return True
 
 
 def _check_header(path: str | Path) -> None:
@@ -224,10 +238,6 @@ def _columns(rows: Rows) -> dict[str, NDArray[Any]]:
         for name in rows.dtype.names or ()
         for index in np.ndindex(rows.dtype[name].shape)
     }
-
-
-def _each(template: str, columns: str) -> str:
-    return ", ".join(template.format(column) for column in columns.split(", "))
 
 
 def _brief(setting: Any) -> str:

@@ -1,15 +1,11 @@
 """Numbered work: what a survey or a match hands to the runner, and what the runner hands on."""
 
-import hashlib
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from threading import Event
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
-
-from pioche import __version__, engine
 
 Numbers = NDArray[np.int64]
 Rows = NDArray[Any]
@@ -70,17 +66,3 @@ class Workers(Protocol):
 
     def close(self) -> None:
         """Stop soon. Chunks that are cut short may still report a prefix."""
-
-
-# Which Pioche this is. A cluster's workers must have the same, or their rows could differ.
-
-
-def _digest() -> str:
-    digest = hashlib.sha256()
-    for layer in map(Path(engine.__file__).parent.with_name, ("engine", "solvers", "benchmarks")):
-        for name in sorted(path.as_posix() for path in layer.rglob("*.py")):
-            digest.update(Path(name).read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:8]
-
-
-BUILD = f"{__version__} (sources {_digest()})"

@@ -1,18 +1,21 @@
 """Output files, which are checked before the work starts and appear whole or not at all."""
 
+import errno
+import functools
 import itertools
 import logging
 import os
-import shutil
-import tempfile
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.extras import new_axes
 from pioche.engine.text import Paths, note_input, note_output, one_command, refuse_same
+
+_DRAFT = ".pioche-draft-{}.partial"
 
 
 def check_outputs(*outputs: str | Path | None, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -42,12 +45,14 @@ def _check_writable(path: str | Path) -> None:
             folder = Path(os.path.realpath(target)).parent
             if not folder.is_dir():
                 raise PiocheError(f"Cannot write {path}: there is no folder {target.parent}.")
-            tempfile.TemporaryFile(dir=folder).close()
+            _remove_stale_drafts(folder)
+            with _draft(folder):  # Not `tempfile`, which on Windows tries a locked folder for ever.
+                pass
 
 
 @contextmanager
 def output_file(path: str | Path, *, binary: bool = False) -> Iterator[IO[Any]]:
-    """Write beside `path` and take its place at the end. After Ctrl-C, keep `path`.partial."""
+    """Write beside `path` and take its place at the end. Failing that, keep `path`.partial."""
     check_outputs(path)
     options: dict[str, Any] = (
         {"mode": "wb"} if binary else {"mode": "w", "encoding": "utf-8", "newline": ""}
@@ -59,26 +64,66 @@ def output_file(path: str | Path, *, binary: bool = False) -> Iterator[IO[Any]]:
                 yield file
             return
         target = Path(os.path.realpath(path))
-        draft = target.with_name(f".pioche-{os.urandom(6).hex()}.partial")
+        with _draft(target.parent) as draft:
+            try:
+                with open(draft, **options) as file:
+                    yield file
+            except BaseException as error:
+                if not isinstance(error, OSError):  # A full disk needs the room back.
+                    _keep(draft, path)
+                raise
+            with suppress(OSError):
+                draft.chmod(target.stat().st_mode)
+            try:
+                draft.replace(target)
+            except OSError:  # On Windows, a spreadsheet has it open.
+                _keep(draft, path)
+                raise
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[Path]:
+    """A new hidden file, which is held against `_remove_stale_drafts` and removed at the end."""
+    draft = folder / _DRAFT.format(os.urandom(6).hex())
+    with ExitStack() as held:
+        while not draft.exists():  # Another run may remove it just before it is locked.
+            draft.touch()
+            with suppress(OSError):  # Where there are no locks, no run removes it either.
+                held.enter_context(_locked(draft, wait=True))
         try:
-            with open(draft, **options) as file:
-                yield file
-            with suppress(OSError):
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        except KeyboardInterrupt:
-            with suppress(OSError):
-                if draft.stat().st_size:
-                    kept = draft.replace(_unused_name(f"{path}.partial"))
-                    logging.getLogger("pioche").info(f"What was written is in {kept}.")
-            raise
+            yield draft
         finally:
             draft.unlink(missing_ok=True)
 
 
-def _unused_name(wanted: str) -> str:
-    names = itertools.chain([wanted], (f"{wanted}.{number}" for number in itertools.count(2)))
-    return next(name for name in names if not os.path.lexists(name))
+@functools.cache
+def _remove_stale_drafts(folder: Path) -> None:
+    """Remove what killed runs left."""
+    for draft in folder.glob(_DRAFT.format("*")):
+        with suppress(OSError), _locked(draft):
+            draft.unlink()
+
+
+@contextmanager
+def _locked(path: Path, *, wait: bool = False) -> Iterator[None]:
+    """Wait for a file's lock, or raise an OSError if it is taken. It ends with its process."""
+    if sys.platform == "win32":  # There a file cannot be removed while it is open.
+        yield
+        return
+    import fcntl
+
+    with open(path, "r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+
+
+def _keep(draft: Path, path: str | Path) -> None:
+    numbered = (f"{path}.partial.{number}" for number in itertools.count(2))
+    names = itertools.chain([f"{path}.partial"], numbered)
+    with suppress(OSError):
+        if draft.stat().st_size:
+            kept = draft.replace(next(name for name in names if not os.path.lexists(name)))
+            logging.getLogger("pioche").warning(f"What was written is in {kept}.")
 
 
 def optional_output(path: str | Path | None) -> AbstractContextManager[IO[str] | None]:
@@ -110,12 +155,18 @@ def is_stream(path: Path) -> bool:
     return named_stream or (path.exists() and not path.is_file())
 
 
+def is_closed_pipe(error: Exception) -> bool:
+    """Whether the reader of our output has left. Windows calls that an invalid argument."""
+    is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (is_invalid and sys.platform == "win32")
+
+
 @contextmanager
 def _writing(path: str | Path) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if is_closed_pipe(error):
+            raise
         cause = (error.strerror or str(error)).lower()
         raise PiocheError(f"Cannot write {path}: {cause}.") from error

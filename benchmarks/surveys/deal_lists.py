@@ -1,4 +1,7 @@
-"""Lists of deals as users give them: typed ranges, files, and Python's own collections."""
+"""Which deals a survey covers: ranges, samples, and lists in files as people write them.
+
+A selection gives each deal once and in order, a block at a time.
+"""
 
 import logging
 import os
@@ -29,12 +32,39 @@ from pioche.engine.text import (
     without_exponent,
 )
 
-# Which deals a survey covers: each one once, in order, made a block at a time.
-
 MAX_SAMPLE = 10_000_000
 MAX_SEED = 2**63 - 1
 _SORTED_AT_ONCE = 2**19
 _ROUNDS = 8
+
+FILE_LIMIT = 16 * 2**20
+Deals = int | str | Path | Iterable["Deals"]
+Span = tuple[int, int]  # The first deal and the last.
+
+_TO = r"(?:-|–|—|−|\.\.)"
+_NUMBER = r"\+?(\d{1,30})(?:\.0{1,2})?"  # A spreadsheet may add decimals.
+_SPAN = re.compile(rf"{_NUMBER}(?:{_TO}{_NUMBER})?")
+_SPACED_TO = re.compile(rf"(?<=\d) {{1,9}}(?:{_TO}|to) {{1,9}}(?=\d)")
+_SEPARATORS = re.compile(r"""[\s,;|"'\[\]]+""")
+_TYPED = re.compile(r"[-–—−+\d\s,;]*|\d+\.\.\d+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.' _])\d{3}(?:\1\d{3}){0,2}")
+_LABEL = re.compile(r"^\s*[-*•] +|\b(?:deal|game)s?\b ?(?:no\.|:)? *#?(?=\d)", re.IGNORECASE)
+_HEADINGS = (  # The best first: a survey's CSV may have a `game` column beside `deal`.
+    re.compile(r"deals?(?:[ _-]?(?:numbers?|no\.?|id|#))?", re.IGNORECASE),
+    re.compile(r"(?:game|seed)s?(?:[ _-]?(?:numbers?|no\.?|id|#))?|numbers?", re.IGNORECASE),
+)
+_NAMED_LIST = re.compile(r"[^\W\d][^:]{0,80}: *(?=\d+(?:[,; ]+\d+)+$)")  # Hard: 617, 1941
+_WITH_WORDS = re.compile(r"(\d+)[ \t,;|:]+(?!(?:\w+ )?(?:deal|game)s\b|to \d)([^\W\d].*)", re.I)
+_VERDICT = (
+    r"[a-z]|ok|no|yes|int|imp|w[io]n|los[st]|(?:un)?(?:solv|winn)[a-z]+|impossible|intractable"
+    r"|undecided|unknown|timeout|fail(?:ed)?|true|false|easy|medium|hard"
+)
+_VERDICT_FIRST = re.compile(rf"^(?:{_VERDICT})[ \t,;|:]+#?(?=\d[\d \t,;|.]*$)", re.IGNORECASE)
+_ROW_OF_NUMBERS = re.compile(r"[\d.]+(?:[ \t,;|]+[\d.]+)+")
+_QUOTED = re.compile('"([^"]*)"')
+_DELIMITERS = "\t;|,"
+_LINES_ABOVE_HEADER = 20
+_WIDEST_TABLE = 7  # Lines of more numbers than this, all different, are a wrapped list.
 
 
 class Ranges:
@@ -121,29 +151,6 @@ def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
     values ^= values >> 31
     return values
-
-
-FILE_LIMIT = 16 * 2**20
-Deals = int | str | Path | Iterable["Deals"]
-Span = tuple[int, int]  # The first deal and the last.
-
-_TO = r"(?:-|–|—|−|\.\.)"
-_NUMBER = r"\+?(\d{1,30})(?:\.0{1,2})?"  # A spreadsheet may add decimals.
-_SPAN = re.compile(rf"{_NUMBER}(?:{_TO}{_NUMBER})?")
-_SPACED_TO = re.compile(rf"(?<=\d) {{1,9}}(?:{_TO}|to) {{1,9}}(?=\d)")
-_SEPARATORS = re.compile(r"""[\s,;|"'\[\]]+""")
-_TYPED = re.compile(r"[-–—−+\d\s,;]*|\d+\.\.\d+")
-_GROUPED = re.compile(r"[1-9]\d{0,2}([,.' _])\d{3}(?:\1\d{3}){0,2}")
-_LABEL = re.compile(r"^\s*[-*•] +|\b(?:deal|game)s?\b ?(?:no\.|:)? *#?(?=\d)", re.IGNORECASE)
-_HEADINGS = (  # The best first: a survey's CSV may have a `game` column beside `deal`.
-    re.compile(r"deals?(?:[ _-]?(?:numbers?|no\.?|id|#))?", re.IGNORECASE),
-    re.compile(r"(?:game|seed)s?(?:[ _-]?(?:numbers?|no\.?|id|#))?|numbers?", re.IGNORECASE),
-)
-_NAMED_LIST = re.compile(r"[^\W\d][^:]{0,80}: *(?=\d+(?:[,; ]+\d+)+$)")  # Hard: 617, 1941
-_WITH_WORDS = re.compile(r"(\d+)[ \t,;|:]+(?!(?:\w+ )?(?:deal|game)s\b|to \d)([^\W\d].*)", re.I)
-_QUOTED = re.compile('"([^"]*)"')
-_DELIMITERS = "\t;|,"
-_LINES_ABOVE_HEADER = 20
 
 
 def select(deals: Deals | None, sample: int | None, seed: int) -> Selection:
@@ -255,11 +262,11 @@ def _deal_cell(cells: list[str], width: int, column: int, where: str) -> str:
 
 def _list_entries(lines: list[str], name: str, heading: str = "") -> Iterator[tuple[int, str]]:
     entries: list[tuple[int, str]] = []
-    titles = []
-    for number, line in enumerate(lines, 1):
+    titles, bare = [], [line if line.isdigit() else _bare(line) for line in lines]
+    if not any(line[:1].isdigit() for line in bare):  # Or "Solved: 3" would be a count.
+        bare = [_VERDICT_FIRST.sub("", line) for line in bare]
+    for number, line in enumerate(bare, 1):
         if not line.isdigit():
-            line = COMMENT.sub("", _LABEL.sub(" ", line)).strip(" \t,;|")
-            line = _QUOTED.sub(lambda cell: f" {_ungrouped(cell[1].strip())} ", line).strip()
             line = line[named.end() :] if (named := _NAMED_LIST.match(line)) else line
             is_heading = line.endswith(":") and not line[:-1].isdigit()
             if not line.strip("-=_|: ") or is_heading or line == heading:
@@ -272,8 +279,15 @@ def _list_entries(lines: list[str], name: str, heading: str = "") -> Iterator[tu
         entries.append((number, line))
     entries = _first_column(entries, name)
     _refuse_thousands(entries, name)
+    _refuse_columns([(number, bare[number - 1]) for number, _ in entries], name)
     tell_titles(name, titles)
     return iter(entries)
+
+
+def _bare(line: str) -> str:
+    """Without its comment, its labels and its quotes."""
+    line = COMMENT.sub("", _LABEL.sub(" ", line)).strip(" \t,;|")
+    return _QUOTED.sub(lambda cell: f" {_ungrouped(cell[1].strip())} ", line).strip()
 
 
 def _first_column(entries: list[tuple[int, str]], name: str) -> list[tuple[int, str]]:
@@ -290,6 +304,21 @@ def _refuse_table(title: str, below: list[str], place: str) -> None:
     for mark in _DELIMITERS:
         if mark in title and below and below[0].strip(" ,;\t").count(mark) == title.count(mark):
             raise PiocheError(f"{place}: no column is named `deal`; give that name to one.")
+
+
+def _refuse_columns(lines: list[tuple[int, str]], name: str) -> None:
+    """Refuse a table of numbers with no header. A list with several deals a line is in order."""
+    rows = {number: _words(line) for number, line in lines if _ROW_OF_NUMBERS.fullmatch(line)}
+    if len(rows) < max(2, len(lines) / 2):
+        return
+    words = list(chain.from_iterable(rows.values()))
+    first, width = min(rows), max(map(len, rows.values()))
+    is_wrapped = width > _WIDEST_TABLE and len(set(words)) == len(words)
+    if not is_wrapped and words != sorted(words, key=lambda word: (len(word), word)):
+        raise PiocheError(
+            f"{name}, line {first}: which of these {width} columns holds the deals? Add a header "
+            "that names it `deal`. If every number is a deal, give one a line."
+        )
 
 
 def _refuse_thousands(entries: list[tuple[int, str]], name: str) -> None:

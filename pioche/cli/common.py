@@ -187,11 +187,8 @@ def notice(message: str) -> None:
     click.echo("\n".join(map(printable, worded(message, as_flag).split("\n"))), err=True)
 
 
-# The options that surveys, matches and tournaments share.
-
-
 def runner_options(command: Command) -> Command:
-    """Add where the work runs. The command receives `jobs`, `store`, `scheduler`, `progress`."""
+    """Add where many games run. The command receives `jobs`, `store`, `scheduler`, `progress`."""
 
     @click.option(
         "--jobs", type=click.IntRange(min=1), metavar="N", help="Threads.  [default: one a core]"

@@ -28,6 +28,24 @@ class _Program(LazyGroup):
         with exit_codes():
             return super().invoke(ctx)
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        self._refuse_misplaced(ctx, self, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if isinstance(command, click.Group):
+            self._refuse_misplaced(ctx, command, rest)
+        return name, command, rest
+
+    def _refuse_misplaced(self, ctx: click.Context, group: click.Group, args: list[str]) -> None:
+        """Say where a command of another group is. click would offer one that is spelt alike."""
+        if not args or args[0] in group.list_commands(ctx) or ctx.resilient_parsing:
+            return
+        from pioche.cli import djardin, freecell
+
+        homes = {"pioche": self, "pioche freecell": freecell.group, "pioche djardin": djardin.group}
+        names = [name for name, home in homes.items() if args[0] in home.list_commands(ctx)]
+        if meant := " or ".join(f"`{' '.join([name, *args])}`" for name in names):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {meant}?")
+
 
 @click.group(
     "pioche",

@@ -1,6 +1,7 @@
 """Running as a program: notices, signals, and how each failure becomes an exit code."""
 
 import atexit
+import codecs
 import gc
 import io
 import logging
@@ -12,32 +13,35 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from pioche.cli.common import as_flag, notice
-from pioche.engine.errors import Parts, PiocheError, worded
+from pioche.engine.errors import PiocheError, worded
 from pioche.engine.machine import STOP_SIGNALS
 from pioche.engine.text import one_command
+from pioche.files import is_closed_pipe
 
 EXIT_BAD_INPUT = 2
 EXIT_FAULT = 70  # Python's own 1 would read as "proved impossible".
 EXIT_INTERRUPTED = 130
 EXIT_CLOSED_PIPE = 141
 _SECONDS_TO_CLEAN_UP = 5.0
+_PLAIN_SIGNS = str.maketrans("−–—×÷’♣♦♥♠", "---x/'CDHS") | str.maketrans({"±": "+/-", "→": "->"})
 
 
 def tune_process() -> None:
-    """Save a third of the start-up time. Only for a process that is ours, before numpy loads."""
+    """Start and end sooner. Only for a process that is ours, before numpy loads."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin.
-    gc.set_threshold(200_000)  # Importing numba makes many objects, and little garbage.
+    gc.set_threshold(200_000)  # Imports make many objects, and little garbage.
     atexit.register(gc.freeze)
 
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        notice(record.msg if isinstance(record.msg, Parts) else record.getMessage())
+        is_whole = isinstance(record.msg, str) and not record.args  # A `Message` must stay one.
+        notice(record.msg if is_whole else record.getMessage())
 
 
 def abridge_foreign_logs() -> None:
@@ -78,11 +82,20 @@ class _Interrupt:
 
 
 def _prepare_output() -> None:
-    if isinstance(out := sys.stdout, io.TextIOWrapper):
-        if isinstance(out.buffer, io.FileIO):  # Unbuffered, a write that is cut short is no error.
-            buffered = io.BufferedWriter(io.FileIO(out.fileno(), "w", closefd=False))
-            sys.stdout = out = io.TextIOWrapper(buffered, out.encoding, line_buffering=True)
-        out.reconfigure(errors="backslashreplace")
+    # Unbuffered, a write that is cut short would be no error.
+    if isinstance(out := sys.stdout, io.TextIOWrapper) and isinstance(out.buffer, io.FileIO):
+        buffered = io.BufferedWriter(io.FileIO(out.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(buffered, out.encoding, line_buffering=True)
+    codecs.register_error("pioche", _in_ascii)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="pioche")
+
+
+def _in_ascii(error: Any) -> tuple[str, int]:
+    """Spell what the output's encoding lacks, as Windows-1252 lacks the minus sign."""
+    text = error.object[error.start : error.end].translate(_PLAIN_SIGNS)
+    return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
 @contextmanager
@@ -98,9 +111,9 @@ def exit_codes() -> Iterator[None]:
         raise
     except (KeyboardInterrupt, click.Abort):
         _fail(EXIT_INTERRUPTED, "Interrupted.")
-    except BrokenPipeError:
-        _fail(EXIT_CLOSED_PIPE)
     except (PiocheError, OSError, MemoryError) as error:
+        if is_closed_pipe(error):
+            _fail(EXIT_CLOSED_PIPE)
         _fail(EXIT_BAD_INPUT, f"Error: {_describe(error)}")
     except Exception:
         _fail(EXIT_FAULT, traceback.format_exc().rstrip())
