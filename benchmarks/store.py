@@ -156,6 +156,7 @@ class Part:
             values[name] = (
                 f"coalesce({values[name]}, {older})" if name in store.columns() else older
             )
+        store.query(f"DELETE FROM results WHERE {work.obsolete.format_map(values)}")
         self._select = (
             f"SELECT wanted.key, {', '.join(values.values())} FROM json_each(?) AS wanted "
             f"CROSS JOIN results ON part = {part} AND number = wanted.value"

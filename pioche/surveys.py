@@ -1,17 +1,16 @@
-"""`survey` and `sweep`: they check the arguments and open the files."""
+"""`survey` and `sweep`: they check the arguments, settle the rules and open the files."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from numbers import Real
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from pioche.benchmarks.surveys.deal_lists import Deals, named_files, select
+from pioche.benchmarks.surveys.deal_lists import Deals, Stated, named_files, select
 from pioche.benchmarks.surveys.deciding import Deciding
-from pioche.benchmarks.surveys.outputs import Columns, CsvRows
+from pioche.benchmarks.surveys.outputs import Columns, CsvRows, stated_columns
 from pioche.benchmarks.surveys.positions import Positions, board_files
 from pioche.benchmarks.surveys.summary import Survey
 from pioche.benchmarks.surveys.surveys import (
@@ -22,9 +21,9 @@ from pioche.benchmarks.surveys.surveys import (
     run_sweep,
 )
 from pioche.engine.arguments import is_among
-from pioche.engine.errors import Parts, PiocheError, Setting
+from pioche.engine.errors import Message, PiocheError, Setting
 from pioche.engine.freecell.board import NUMBERINGS, Board
-from pioche.engine.freecell.rules import RANKS, Rules, given_rules
+from pioche.engine.freecell.rules import Given, Rules, chosen_rules, rules_from_json
 from pioche.engine.text import shown
 from pioche.files import check_outputs, output_file
 from pioche.solvers.freecell.heuristic import own_method
@@ -34,7 +33,7 @@ from pioche.solvers.freecell.result import DEFAULT_MEMORY, Budget
 
 def survey(
     deals: Deals | Iterable[Board] | None = None,
-    rules: Rules | None = None,
+    rules: Given = None,
     *,
     boards: str | Path | Iterable[Board] | None = None,
     layout: str | None = None,
@@ -45,7 +44,7 @@ def survey(
     check: bool = False,
     sample: int | None = None,
     seed: int = 0,
-    numbering: str = "microsoft",
+    numbering: str | None = None,
     method: str = "fast",
     max_states: int | None = None,
     max_seconds: float | None = None,
@@ -67,39 +66,42 @@ def survey(
 
     Positions of your own are `Board`s in place of `deals`, or as `boards` a JSON Lines file or a
     folder of board files. A `heuristic`, as for `solve`, is measured beside `method`.
+
+    `rules` and `numbering` are by default those that a file holds, or else FreeCell's.
     """
-    _check_choices(numbering, method, confidence)
-    budget = Budget(max_states, max_seconds, max_memory)
-    own, budget = own_method(heuristic, beam, budget)
+    _check_choices(method, confidence)
+    own, budget = own_method(heuristic, beam, Budget(max_states, max_seconds, max_memory))
     if own and (store is not None or scheduler is not None):
         setting = Setting("scheduler" if store is None else "store")
-        raise PiocheError(Parts("A heuristic runs afresh and here, so it takes no ", setting, "."))
+        raise PiocheError(Message("heuristic_runs_here", setting=setting))
     numbers, boards = _numbers_or_boards(deals, boards)
     _check_outputs(csv, jsonl, store=store, inputs=[*named_files(numbers), *board_files(boards)])
-    positions = None if boards is None else Positions(boards, rules, layout)
+    positions, stated = None if boards is None else Positions(boards, rules, layout), Stated()
     if positions:
-        numbers, rules, numbering = range(1, len(positions.texts) + 1), positions.rules, "boards"
-    work = Deciding(
-        given_rules(rules), numbering, method, budget, jsonl is not None, own, bool(check)
-    )
-    request = Request(select(numbers, sample, seed), confidence, positions, keeps_rows=rows)
-    where = {"jobs": jobs, "scheduler": scheduler, "store": store, "progress": progress}
-    with ExitStack() as opened:
-        request = replace(request, csv=_open(csv, opened), jsonl=_open(jsonl, opened, binary=True))
-        return run_survey(work, request, **where)
+        numbers, rules = range(1, len(positions.texts) + 1), positions.rules
+    selection = select(numbers, sample, seed, stated)
+    rules, numbering = _rules(rules, stated), _numbering(numbering, stated)
+    numbering = "boards" if positions else numbering
+    work = Deciding(rules, numbering, method, budget, jsonl is not None, own, bool(check))
+    with _opened(csv) as table, _opened(jsonl, binary=True) as lines:
+        request = Request(selection, confidence, positions, table, lines, rows)
+        return run_survey(
+            work, request, jobs=jobs, scheduler=scheduler, store=store, progress=progress
+        )
 
 
 def sweep(
     deals: Deals | None = None,
     *,
-    games: str | Iterable[str] = "freecell",
+    games: str | Iterable[str] | None = None,
     cells: int | Iterable[int] | None = None,
     columns: int | Iterable[int] | None = None,
-    series: str = "cells",
-    ranks: int = RANKS,
+    series: str | None = None,
+    ranks: int | None = None,
+    rows: bool = False,
     sample: int | None = None,
     seed: int = 0,
-    numbering: str = "microsoft",
+    numbering: str | None = None,
     method: str = "fast",
     max_states: int | None = None,
     max_seconds: float | None = None,
@@ -113,18 +115,20 @@ def sweep(
 ) -> tuple[Survey, ...]:
     """Survey the same deals under each combination of `games`, `columns` and `cells`.
 
-    `None` is a game's own number. `csv` is a file for a row a combination. The rest is as for
-    `survey`.
+    `csv` is a file for a row a combination. The rest is as for `survey`.
     """
-    _check_choices(numbering, method, confidence)
-    budget = Budget(max_states, max_seconds, max_memory)
-    variants = combinations(games, columns, cells, series=series, ranks=ranks)
-    works = [Deciding(rules, numbering, method, budget) for rules in variants]
-    request = Request(select(deals, sample, seed), confidence)
+    _check_choices(method, confidence)
+    budget, stated = Budget(max_states, max_seconds, max_memory), Stated()
     _check_outputs(csv, store=store, inputs=named_files(deals))
-    where = {"jobs": jobs, "scheduler": scheduler, "store": store, "progress": progress}
-    with ExitStack() as opened:
-        return run_sweep(works, request, _open(csv, opened), **where)
+    selection = select(deals, sample, seed, stated)
+    given = {"game": games, "columns": columns, "cells": cells, "series": series, "ranks": ranks}
+    variants = combinations(given, _rules(None, stated))
+    works = [Deciding(rules, _numbering(numbering, stated), method, budget) for rules in variants]
+    with _opened(csv) as table:
+        request = Request(selection, confidence, csv=table, keeps_rows=rows)
+        return run_sweep(
+            works, request, jobs=jobs, scheduler=scheduler, store=store, progress=progress
+        )
 
 
 def fewest_cells_of_range(
@@ -133,16 +137,36 @@ def fewest_cells_of_range(
     _check_outputs(csv, store=where["store"], inputs=[])
     work = Deciding(rules, numbering, "fast", budget)
     columns = run_fewest_cells(work, select(deals, None, 0), **where)
-    with ExitStack() as opened:
-        if file := _open(csv, opened):
-            CsvRows(file).write(columns)
+    with _opened(csv) as table:
+        if table:
+            CsvRows(table).write(columns | stated_columns(work, len(columns["deal"])))
     return columns
+
+
+def _rules(given: Given, stated: Stated) -> Rules:
+    text = None if isinstance(given, Rules) else _only("rules", stated)
+    return chosen_rules(given, rules_from_json(text) if text else None)
+
+
+def _numbering(given: str | None, stated: Stated) -> str:
+    numbering = _only("numbering", stated) or "microsoft" if given is None else given
+    _check_choice("numbering", numbering, NUMBERINGS)
+    return numbering
+
+
+def _only(column: str, stated: Stated) -> str | None:
+    if len(values := sorted(stated.get(column, ()))) > 1:
+        raise PiocheError(
+            f"The deals' column `{column}` holds both {shown(values[0])} and {shown(values[1])}. "
+            "Survey them apart, or remove that column."
+        )
+    return values[0] if values else None
 
 
 def _numbers_or_boards(deals: Any, boards: Any) -> tuple[Deals | None, Any]:
     """The two arguments, with boards that were given as `deals` moved to their own place."""
     if deals is not None and boards is not None:
-        raise PiocheError(Parts("Give deals or ", Setting("boards"), ", not both."))
+        raise PiocheError(Message("deals_or_boards", boards=Setting("boards")))
     deals, boards = ([each] if isinstance(each, Board) else each for each in (deals, boards))
     if isinstance(deals, Iterable) and not isinstance(deals, str):
         first = list(islice(deals, 1))
@@ -158,17 +182,20 @@ def _check_outputs(*tables: str | Path | None, store: str | Path | None, inputs:
     check_outputs(*(table for table in tables if table != "-"), store, inputs=inputs)
 
 
-def _open(path: str | Path | None, opened: ExitStack, *, binary: bool = False) -> IO[Any] | None:
-    """A table's file; "-" is standard output."""
+def _opened(path: str | Path | None, *, binary: bool = False) -> AbstractContextManager[Any]:
+    """A table's file, if there is one; "-" is standard output."""
     if path == "-":
-        return sys.stdout.buffer if binary else sys.stdout
-    return None if path is None else opened.enter_context(output_file(path, binary=binary))
+        return nullcontext(sys.stdout.buffer if binary else sys.stdout)
+    return nullcontext() if path is None else output_file(path, binary=binary)
 
 
-def _check_choices(numbering: str, method: str, confidence: float) -> None:
-    for name, choice, choices in ("numbering", numbering, NUMBERINGS), ("method", method, METHODS):
-        if not is_among(choice, choices):
-            raise PiocheError(f"Unknown {name} {shown(choice)}; choose {', '.join(choices)}.")
+def _check_choice(name: str, choice: str, choices: Collection[str]) -> None:
+    if not is_among(choice, choices):
+        raise PiocheError(f"Unknown {name} {shown(choice)}; choose {', '.join(choices)}.")
+
+
+def _check_choices(method: str, confidence: float) -> None:
+    _check_choice("method", method, METHODS)
     if not (isinstance(confidence, Real) and confidence > 0 and confidence < 1):
         rule = "The confidence must be between 0 and 1, like 0.95"
         raise PiocheError(f"{rule}, not {shown(confidence)}.")

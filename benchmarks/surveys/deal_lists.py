@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pioche.benchmarks.runner import BLOCK, blocks
 from pioche.benchmarks.work import Numbers
+from pioche.engine.arguments import whole
 from pioche.engine.errors import PiocheError, error_at
 from pioche.engine.freecell.board import LAST_DEAL
 from pioche.engine.text import (
@@ -40,6 +41,7 @@ _ROUNDS = 8
 FILE_LIMIT = 16 * 2**20
 Deals = int | str | Path | Iterable["Deals"]
 Span = tuple[int, int]  # The first deal and the last.
+Stated = dict[str, set[str]]  # By column of a table, the values in it.
 
 _TO = r"(?:-|–|—|−|\.\.)"
 _NUMBER = r"\+?(\d{1,30})(?:\.0{1,2})?"  # A spreadsheet may add decimals.
@@ -102,9 +104,8 @@ class Sample:
     seed: int
 
     def __post_init__(self) -> None:
-        if not isinstance(self.size, Integral) or not 1 <= self.size <= MAX_SAMPLE:
-            rule = f"A sample holds from 1 to {MAX_SAMPLE:,} deals"
-            raise PiocheError(f"{rule}, not {shown(self.size)}.")
+        size = whole(self.size, 1, MAX_SAMPLE, f"A sample holds from 1 to {MAX_SAMPLE:,} deals")
+        vars(self).update(size=size)
         if self.size > self.population.size:
             raise PiocheError(
                 f"A sample of {self.size:,} cannot be drawn from {self.population.size:,} deals."
@@ -153,12 +154,17 @@ def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return values
 
 
-def select(deals: Deals | None, sample: int | None, seed: int) -> Selection:
-    """All of `deals`, or a sample of them. With no `deals`, a sample of every numbered deal."""
+def select(
+    deals: Deals | None, sample: int | None, seed: int, stated: Stated | None = None
+) -> Selection:
+    """All of `deals`, or a sample of them. With no `deals`, a sample of every numbered deal.
+
+    `stated` gets the rules and the numberings that a survey's own CSV names.
+    """
     if deals is None and sample is None:
         raise PiocheError("Name the deals: ranges such as 1-32000, a file, or a sample's size.")
     firsts, lasts = array("q"), array("q")
-    for first, last in [(1, LAST_DEAL)] if deals is None else _spans(deals):
+    for first, last in [(1, LAST_DEAL)] if deals is None else _spans(deals, stated):
         firsts.append(first)
         lasts.append(last)
     if not firsts:
@@ -178,16 +184,16 @@ def _is_file(deals: str | Path) -> bool:
     return isinstance(deals, Path) or deals == "-" or not _TYPED.fullmatch(deals)
 
 
-def _spans(deals: Deals) -> Iterator[Span]:
+def _spans(deals: Deals, stated: Stated | None) -> Iterator[Span]:
     if isinstance(deals, str | Path):
-        yield from _file_spans(deals) if _is_file(deals) else _typed_spans(str(deals))
+        yield from _file_spans(deals, stated) if _is_file(deals) else _typed_spans(str(deals))
     elif isinstance(deals, Integral):
         yield _checked(int(deals), int(deals))
     elif isinstance(deals, range) and deals.step == 1 and deals:
         yield _checked(deals[0], deals[-1])
     elif isinstance(deals, Iterable) and not isinstance(deals, bytes):
         for part in deals:
-            yield from _spans(part)
+            yield from _spans(part, stated)
     else:
         raise PiocheError(f"{deals!r} is not a deal number, a range of them or a file.")
 
@@ -200,11 +206,13 @@ def _typed_spans(text: str) -> Iterator[Span]:
     return map(_span, _words(clean(text)))
 
 
-def _file_spans(source: str | Path) -> Iterator[Span]:
+def _file_spans(source: str | Path, stated: Stated | None) -> Iterator[Span]:
     name = source_name(source)
     if isinstance(source, str) and source != "-" and not os.path.lexists(source):
         raise PiocheError(f"{quoted(source)} is neither deal numbers, like 1-32000, nor a file.")
     lines = read_text(source, limit=FILE_LIMIT).split("\n")
+    if stated is not None and re.search(r"\bdeal\b.*\b(?:rules|numbering)\b", lines[0]):
+        _note_stated(lines, name, stated)
     found = False
     for number, entry in _table_column(lines, name) or _list_entries(lines, name):
         try:
@@ -217,6 +225,15 @@ def _file_spans(source: str | Path) -> Iterator[Span]:
         raise PiocheError(
             f"{name} holds no deal numbers. Give one a line, or a table with a `deal` column."
         )
+
+
+def _note_stated(lines: list[str], name: str, stated: Stated) -> None:
+    rows = (cells for _, cells in table_rows(lines, 0, name))
+    header = next(rows)
+    for cells in (cells for cells in rows if cells != header):
+        for column, cell in zip(header, cells, strict=False):
+            if column in ("rules", "numbering") and cell:
+                stated.setdefault(column, set()).add(cell)
 
 
 def _table_column(lines: list[str], name: str) -> Iterator[tuple[int, str]] | None:

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from pioche.benchmarks.surveys.summary import is_proved
 from pioche.benchmarks.work import Compute, Rows, Work
+from pioche.engine.freecell.board import FIRST_PYSOL_DEAL
 from pioche.engine.freecell.packed.packing import OPENING, numbered_openings
-from pioche.engine.freecell.rules import Rules
+from pioche.engine.freecell.rules import RANKS, Rules
+from pioche.solvers.freecell.methods import SHORT_STATES
 from pioche.solvers.freecell.registry import Method
 from pioche.solvers.freecell.result import (
     IMPOSSIBLE,
@@ -22,15 +24,23 @@ from pioche.solvers.freecell.result import (
     MEMORY_LIMIT,
     NO_LIMIT,
     OUTCOME,
-    SEARCH_VERSION,
+    SECONDS_LIMIT,
     SOLVED,
+    STATES_LIMIT,
     UNDECIDED,
     VERDICTS,
     Budget,
 )
 from pioche.solvers.freecell.solver import Solver
 
-# `allowed` is the size of the limit that ran out, so that only a larger one tries again.
+# A row's `search_version`. Raise it when stores should try some of their older rows again.
+VERSION = 3
+_BEST_SEARCHES_SINCE = 2  # What older ones left undecided may be decided now.
+_EXACT_LENGTHS_SINCE = 3  # Before, a move was counted that an automatic one can make needless.
+_PYSOL_DEAL_SINCE = 3  # Before, PySolFC's first own deal was Microsoft's.
+_STATES_A_SECOND = 1_000_000  # Roughly: it only ranks a limit on time against one on states.
+
+# `allowed` is the size of the limit that shaped the row, so that only a larger one tries again.
 ROW = np.dtype([*OUTCOME.descr, ("allowed", "f8"), ("search_version", "i4")])
 _SOLUTION, _CHECKED = ("solution", "O"), ("checked", "u1")  # A solution is steps as bytes, or None.
 
@@ -48,18 +58,16 @@ class Deciding(Work):
     unit = "deal"
 
     def __post_init__(self) -> None:
-        # A verdict stands, but a solution that is not proved shortest may give way to a better one.
-        replaceable = (
-            f'verdict = {UNDECIDED} OR (excluded.moves <= moves AND "limit" != {NO_LIMIT} '
-            "AND excluded.lower_bound >= max(1, coalesce(lower_bound, 0)))"
-        )
-        if self.needs_solutions:
-            replaceable += " OR (solution IS NULL AND excluded.solution IS NOT NULL"
-            replaceable += " AND excluded.moves <= moves)" if self.method == "optimal" else ")"
-        if self.checks:
-            replaceable += " OR excluded.checked > coalesce(checked, 0)"
-        row = np.dtype([*ROW.descr, *[_SOLUTION] * self.has_solutions, *[_CHECKED] * self.checks])
-        vars(self).update(row=row, replaceable=replaceable)
+        fields = [*ROW.descr, *[_SOLUTION] * self.has_solutions, *[_CHECKED] * self.checks]
+        # Against another run on the same store. Within one run, `merge` keeps the better row.
+        replaceable = f"verdict IN ({UNDECIDED}, excluded.verdict)"
+        if self.method == "optimal":
+            replaceable += f" AND (verdict != {SOLVED} OR (excluded.moves <= moves"
+            replaceable += " AND excluded.lower_bound >= coalesce(lower_bound, 0)))"
+        vars(self).update(row=np.dtype(fields), replaceable=replaceable)
+        if self.numbering == "pysol":
+            obsolete = f"number = {FIRST_PYSOL_DEAL} AND {{search_version}} < {_PYSOL_DEAL_SINCE}"
+            vars(self).update(obsolete=obsolete)
 
     @property
     def name(self) -> str:
@@ -67,8 +75,8 @@ class Deciding(Work):
 
     @property
     def has_solutions(self) -> bool:
-        """Always under "optimal", lest a shorter length be stored beside an older solution."""
-        return self.needs_solutions or self.name == "optimal"
+        """Always where lengths matter, lest a new length be stored beside an older solution."""
+        return self.needs_solutions or self.name in ("short", "optimal")
 
     def added_columns(self) -> dict[str, str]:
         # In format 1, a search for the shortest solution that met no limit had proved it.
@@ -93,13 +101,21 @@ class Deciding(Work):
                 raise ValueError("a solution is not a list of steps")
 
     def worth_retrying(self, stored: Rows) -> NDArray[np.bool_]:
-        more_allowed = self.allowed(stored["limit"]) > stored["allowed"]
-        undecided, older = stored["verdict"] == UNDECIDED, stored["search_version"] < SEARCH_VERSION
-        unproved = (stored["verdict"] == SOLVED) & ~is_proved(stored) & (self.method == "optimal")
-        retry = (undecided & older) | ((undecided | unproved) & more_allowed)
+        undecided, solved = stored["verdict"] == UNDECIDED, stored["verdict"] == SOLVED
+        unproved, version = solved & ~is_proved(stored), stored["search_version"]
+        retry = (undecided | unproved) & self._allows_more(stored)
+        retry |= undecided & (version < _BEST_SEARCHES_SINCE)
+        if self.method != "optimal" and (self.rules.series == "single" or self.rules.ranks < RANKS):
+            retry |= solved & (version < _EXACT_LENGTHS_SINCE)
         if self.checks:
             retry |= ~undecided & (stored["checked"] == 0)
-        return retry | ((stored["verdict"] == SOLVED) & ~self._is_usable_win(stored))
+        return retry | (solved & ~self._is_usable_win(stored))
+
+    def _allows_more(self, stored: Rows) -> NDArray[np.bool_]:
+        # Older rows of "short" noted no allowance, but it was at least what they spent.
+        is_unnoted = (stored["limit"] == NO_LIMIT) & (stored["allowed"] == 0)
+        allowed = np.where(is_unnoted, stored["states"], stored["allowed"])
+        return self.allowed(stored["limit"]) > allowed
 
     def _is_usable_win(self, stored: Rows) -> NDArray[np.bool_]:
         solved = stored["verdict"] == SOLVED
@@ -113,8 +129,10 @@ class Deciding(Work):
             raise RuntimeError("A search contradicts a verdict in the store.")
         unconfirmed = (old == IMPOSSIBLE) & (new == UNDECIDED)
         computed[unconfirmed] = stored[unconfirmed]
-        longer = (computed["verdict"] != SOLVED) | (computed["moves"] > stored["moves"])
-        keep = self._is_usable_win(stored) & longer
+        longer = computed["moves"] > stored["moves"]
+        if self.method != "optimal":  # A larger budget gives what it would in a fresh run.
+            longer &= ~self._allows_more(stored) | (computed["limit"] != NO_LIMIT)
+        keep = self._is_usable_win(stored) & (longer | (new != SOLVED))
         computed["verdict"][keep], computed["moves"][keep] = SOLVED, stored["moves"][keep]
         if self.has_solutions:
             computed["solution"][keep] = stored["solution"][keep]
@@ -122,7 +140,11 @@ class Deciding(Work):
         return computed
 
     def allowed(self, limits: NDArray[np.uint8]) -> NDArray[np.float64]:
+        """The size of each of these limits. For none: what "short" may spend on shortening."""
         sizes = [getattr(self.budget, f"max_{name}") or math.inf if name else 0 for name in LIMITS]
+        if self.method == "short":
+            effort = min(sizes[STATES_LIMIT], sizes[SECONDS_LIMIT] * _STATES_A_SECOND)
+            sizes[NO_LIMIT] = SHORT_STATES if effort == math.inf else effort
         return np.array(sizes, np.float64)[limits]
 
 
@@ -164,7 +186,7 @@ class _Solvers:
         rows = rows[: len(outcomes)]
         rows[list(OUTCOME.names or ())] = outcomes
         rows["allowed"] = work.allowed(outcomes["limit"])
-        rows["search_version"] = SEARCH_VERSION
+        rows["search_version"] = VERSION
         if work.checks:
             rows["checked"] = outcomes["verdict"] != UNDECIDED
         return rows

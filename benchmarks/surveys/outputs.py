@@ -3,44 +3,41 @@
 import csv
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import IO, Any
 
 import numpy as np
 
 from pioche.benchmarks.surveys.deciding import Deciding
 from pioche.benchmarks.surveys.move_lists import MoveLists
-from pioche.benchmarks.surveys.positions import Positions
+from pioche.benchmarks.surveys.positions import LINES_FORMAT, Positions
 from pioche.benchmarks.surveys.summary import is_proved
 from pioche.benchmarks.work import Numbers, Rows
 from pioche.engine.freecell.board import deal
-from pioche.engine.freecell.notation.board_lines import LINES_FORMAT
 from pioche.engine.freecell.packed.packing import numbered_openings
 from pioche.engine.freecell.packed.position import absent_cards
-from pioche.engine.freecell.rules import ALL_CARDS, deck_size
+from pioche.engine.freecell.rules import ALL_CARDS, deck_size, rules_text
 from pioche.engine.text import printable
 from pioche.solvers.freecell.result import LIMITS, SOLVED, VERDICTS
 
 Columns = dict[str, list[Any]]
 
-_EVERY_LINE = {
-    "format": LINES_FORMAT,
-    "deal": 0,
-    "verdict": "",
-    "optimal": False,
-    "lower_bound": None,
-}
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 _CARD_NAMES = np.array(list(map(str, ALL_CARDS)), "S2").view(np.uint8).reshape(-1, 2)
 
 
-def columns_of(numbers: Numbers, rows: Rows, positions: Positions | None, proving: bool) -> Columns:
+def columns_of(
+    numbers: Numbers, rows: Rows, work: Deciding, positions: Positions | None
+) -> Columns:
+    """Those of the CSV, but for `stated_columns`."""
     columns = {
         "deal": numbers.tolist(),
         "verdict": [VERDICTS[verdict] for verdict in rows["verdict"].tolist()],
-        "moves": rows["moves"].tolist(),
+        "moves": np.where(rows["verdict"] == SOLVED, rows["moves"].astype(object), None).tolist(),
         "states": rows["states"].tolist(),
         "limit": [LIMITS[limit] for limit in rows["limit"].tolist()],
     }
-    if proving:
+    if work.name == "optimal":
         columns["optimal"] = is_proved(rows).tolist()
         bounds = zip(rows["lower_bound"].tolist(), columns["optimal"], strict=True)
         columns["lower_bound"] = [least if least or proved else None for least, proved in bounds]
@@ -50,6 +47,13 @@ def columns_of(numbers: Numbers, rows: Rows, positions: Positions | None, provin
         if positions.files:
             columns["file"] = [positions.files[number - 1] for number in counted]
     return columns
+
+
+def stated_columns(work: Deciding, count: int) -> Columns:
+    """The rules and the numbering, unless they are the default ones."""
+    stated = {"rules": rules_text(work.rules), "numbering": work.numbering}
+    unsaid = "freecell", "microsoft", "boards"
+    return {name: [text] * count for name, text in stated.items() if text not in unsaid}
 
 
 class CsvRows:
@@ -76,6 +80,9 @@ class JsonLines:
     def __init__(self, file: IO[bytes], work: Deciding, positions: Positions | None) -> None:
         self._file, self._work, self._positions = file, work, positions
         self._moves = MoveLists(work.rules)
+        numbering = {"numbering": "pysol"} if work.numbering == "pysol" else {}
+        unproved = {} if work.name == "optimal" else {"optimal": False, "lower_bound": None}
+        self._shared = _encode({**unproved, **numbering, "rules": asdict(work.rules)})[1:-1]
         # Every deal prints alike but for its cards, so the first shows where each of them goes.
         self._template = json.dumps(str(deal(1, work.rules))).encode()
         [first] = self._card_names(numbered_openings(work.rules, np.array([1])))
@@ -91,10 +98,10 @@ class JsonLines:
             boards = self._dealt_boards(openings)
         solved = rows["verdict"] == SOLVED
         moves = self._moves.texts(openings[solved], rows["solution"][solved].tolist())
-        starts = _starts(columns_of(numbers, rows, self._positions, self._work.name == "optimal"))
+        starts = _starts(columns_of(numbers, rows, self._work, self._positions))
         for start, board, has_moves in zip(starts, boards, solved.tolist(), strict=True):
-            line = f'{start},"board":{board},"moves":['.encode(), next(moves) if has_moves else b""
-            self._file.write(b"".join([*line, b"]}\n"]))
+            line = f'{start},{self._shared},"board":{board},"moves":['.encode()
+            self._file.write(b"".join([line, next(moves) if has_moves else b"", b"]}\n"]))
 
     def _card_names(self, openings: np.ndarray) -> np.ndarray:
         rules = self._work.rules
@@ -109,6 +116,5 @@ class JsonLines:
 def _starts(columns: Columns) -> Iterator[str]:
     """Each row's JSON object, without its count of moves and not yet closed."""
     names = [name for name in columns if name != "moves"]
-    encode = json.JSONEncoder(separators=(",", ":")).encode
     for values in zip(*(columns[name] for name in names), strict=True):
-        yield encode(_EVERY_LINE | dict(zip(names, values, strict=True)))[:-1]
+        yield _encode(dict(zip(names, values, strict=True), format=LINES_FORMAT))[:-1]

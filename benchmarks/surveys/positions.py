@@ -1,6 +1,8 @@
-"""The user's own positions for a survey: boards, JSON Lines or a folder of board files."""
+"""The user's own positions, from boards, a folder or a data set; and a data set as arrays."""
 
+import functools
 import hashlib
+import io
 import json
 import logging
 import os
@@ -8,21 +10,45 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.benchmarks.work import Numbers
-from pioche.engine.errors import PiocheError
-from pioche.engine.freecell.board import Board, read_board
-from pioche.engine.freecell.notation.board_lines import LINES_FORMAT
-from pioche.engine.freecell.notation.board_reader import parse_board
+from pioche.engine.errors import Message, PiocheError, Setting, error_at
+from pioche.engine.freecell.board import Board
+from pioche.engine.freecell.notation.board_reader import BOARD_LIMIT
+from pioche.engine.freecell.notation.move_reader import move_from_json
 from pioche.engine.freecell.packed.packing import OPENING, opening_of
-from pioche.engine.freecell.rules import RANK_LETTERS, SUIT_LETTERS, Card, Rules
-from pioche.engine.text import json_lines, shown, source_name
+from pioche.engine.freecell.rules import (
+    CARDS,
+    GAMES,
+    MAX_CELLS,
+    RANK_LETTERS,
+    SUIT_LETTERS,
+    Card,
+    Given,
+    Move,
+    Rules,
+    chosen_rules,
+    rules_from_json,
+    rules_text,
+)
+from pioche.engine.text import check_size, opened, quoted, read_text, shown, source_name
+from pioche.solvers.freecell.batch import ACTIONS, FACTS, Batch, action_of
+from pioche.solvers.freecell.result import Budget
+from pioche.solvers.freecell.solver import solve
 
+LINES_FORMAT = 2
+LINE_LIMIT = 16 * 2**20
+_AROUND_A_LINE = " \t\r\n\xa0\x1a\ufeff"
+_LINES_TO_INFER, _MOVES_TO_USE_EVERY_CELL = 100, 500
 _MOST_NOTICES = 5
+
+Line = dict[str, Any]
 
 
 class _Entry(NamedTuple):
@@ -35,17 +61,19 @@ class Positions:
     """Positions numbered from 1. All are read before any is searched, to refuse a bad one first."""
 
     def __init__(
-        self, source: str | Path | Iterable[Board], rules: Rules | None, layout: str | None = None
+        self, source: str | Path | Iterable[Board], given: Given, layout: str | None = None
     ) -> None:
         self.texts: list[str] = []
         self.deals: list[int | None] = []
         self.files: list[str] = []  # Empty unless they came from a folder.
-        openings = array("B")
+        openings, rules = array("B"), given if isinstance(given, Rules) else None
         with _few_notices():
-            for number, (board, deal, file) in enumerate(_entries(source, rules, layout), start=1):
-                rules = rules or board.rules
-                if board.rules != rules:
-                    raise PiocheError(f"Board {number} has {board.rules!r}, not {rules!r}.")
+            for number, (board, deal, file) in enumerate(_entries(source, given, layout), start=1):
+                if board.rules != (rules := rules or board.rules):
+                    raise PiocheError(
+                        f"Board {file or number} has the rules ({rules_text(board.rules)}), but a "
+                        f"survey takes one set: ({rules_text(rules)})."
+                    )
                 openings.frombytes(opening_of(board).tobytes())
                 self.texts.append(str(board))
                 self.deals.append(deal)
@@ -63,6 +91,40 @@ class Positions:
         return hashlib.sha256("\0".join(self.texts).encode()).hexdigest()[:16]
 
 
+class DataSet(NamedTuple):
+    """A row for each move of a data set's solutions, in order."""
+
+    observations: NDArray[np.int8]  # The position before the move, as `Batch.encode` gives it.
+    masks: NDArray[np.bool_]  # Its legal actions,
+    actions: NDArray[np.int64]  # and the one that was played.
+    lines: NDArray[np.int64]  # Which board of the file it comes from, counted from 0.
+
+
+def read_data_set(path: str | Path, rules: Rules | None = None) -> DataSet:
+    """The solutions that `survey --jsonl` or `analyse --jsonl` wrote, as examples to learn from."""
+    boards, actions, lengths = [], array("q"), []
+    for where, line, board in _data_set(path, rules, None):
+        boards.append(board)
+        try:
+            lengths.append(len(moves := _solution(line)))
+            for move in moves:
+                before, board = board, board.play(move)
+                actions.append(action_of(before, move))
+        except PiocheError as error:
+            raise PiocheError(f"{where}: {error}") from None
+    if not actions:
+        raise PiocheError(f"{source_name(path)} holds no solutions.")
+    count, lines = len(actions), np.repeat(np.arange(len(boards)), lengths)
+    observations, masks = np.empty((count, CARDS, FACTS), np.int8), np.empty((count, ACTIONS), bool)
+    played, ends = np.array(actions), np.cumsum(lengths)
+    batch, rows = Batch(boards), ends - lengths
+    while (going := rows < ends).any():
+        batch, rows, ends = batch[going], rows[going], ends[going]
+        observations[rows], masks[rows] = batch.encode(), batch.legal_mask()
+        batch, rows = batch.step(played[rows]), rows + 1
+    return DataSet(observations, masks, played, lines)
+
+
 def board_files(source: object) -> list[Path]:
     """The files that `source` names: those of a folder with 9 before 10, and no hidden one."""
     if not isinstance(source, str | Path) or source == "-":
@@ -73,7 +135,7 @@ def board_files(source: object) -> list[Path]:
     return sorted(files, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name))
 
 
-def _entries(source: Any, rules: Rules | None, layout: str | None) -> Iterator[_Entry]:
+def _entries(source: Any, given: Given, layout: str | None) -> Iterator[_Entry]:
     if not isinstance(source, str | Path):
         for number, board in enumerate(source, start=1):
             if not isinstance(board, Board):
@@ -81,30 +143,120 @@ def _entries(source: Any, rules: Rules | None, layout: str | None) -> Iterator[_
             yield _Entry(board)
     elif source != "-" and os.path.isdir(source):
         for path in board_files(source):
-            yield _Entry(read_board(path, rules, layout=layout), file=path.name)
+            text = read_text(path, limit=BOARD_LIMIT)
+            board = Board.parse(text, given, layout=layout, name=source_name(path))
+            yield _Entry(board, file=path.name)
     else:
-        before = 0
-        for item, (number, line) in enumerate(json_lines(source), start=1):
-            # The items of one array share a line.
-            where = f"line {number}, item {item}" if number == before else f"line {number}"
-            before = number
-            yield _entry(line, rules or Rules(), layout, f"{source_name(source)}, {where}")
+        for _, line, board in _data_set(source, given, layout):
+            # pandas writes 617.0 in a column that also holds nulls.
+            deal = re.fullmatch(r"\s*(\d{1,21})(?:\.0*)?\s*", str(line.get("deal")))
+            yield _Entry(board, int(deal[1]) if deal else None)
 
 
-def _entry(line: Any, rules: Rules, layout: str | None, where: str) -> _Entry:
-    fields = {key.lower(): value for key, value in line.items()} if isinstance(line, dict) else {}
-    text, deal, version = (fields.get(key) for key in ("board", "deal", "format"))
-    if not text:
-        raise PiocheError(f'{where}: each line must be a JSON object with a "board".')
-    if isinstance(version, int) and version > LINES_FORMAT:
-        raise PiocheError(f"{where}: it is of the newer format {version}; upgrade Pioche.")
-    text = text if isinstance(text, str) else json.dumps({"board": text})
-    board = _as_printed(text, rules)
-    if board is None:
-        board = Board(**vars(parse_board(text, rules, layout, f"{where}: its board")))
-    # pandas writes 617.0 in a column that also holds nulls.
-    whole = re.fullmatch(r"\s*(\d{1,21})(?:\.0*)?\s*", str(deal))
-    return _Entry(board, int(whole[1]) if whole else None)
+def _data_set(
+    source: str | Path, given: Given, layout: str | None
+) -> Iterator[tuple[str, Line, Board]]:
+    """Each line's place in the file, its keys and its board."""
+    lines = _lines(source)
+    first = list(islice(lines, _LINES_TO_INFER))
+    old = [line for _, line in first if line.get("format") == 1 and "verdict" in line]
+    inferred = None if isinstance(given, Rules) or not old else _inferred_rules(old)
+    if old and not (inferred or given):
+        name, setting = source_name(source), Setting("game")
+        raise PiocheError(Message("rules_not_written", name=name, rules=setting))
+
+    @functools.cache
+    def rules_of(document: str) -> Rules:
+        stated = json.loads(document)
+        return chosen_rules(given, rules_from_json(stated) if stated else inferred)
+
+    for where, line in chain(first, lines):
+        text = line["board"]
+        text = text if isinstance(text, str) else json.dumps({"board": text})
+        try:
+            rules = rules_of(json.dumps(line.get("rules")))
+        except PiocheError as error:
+            raise PiocheError(f"{where}: {error}") from None
+        chosen = rules if line.get("rules") or inferred else given  # Or the board may state them.
+        board, name = _as_printed(text, rules), f"{where}: its board"
+        yield where, line, board or Board.parse(text, chosen, layout=layout, name=name)
+
+
+def _lines(source: str | Path) -> Iterator[tuple[str, Line]]:
+    name, before = source_name(source), 0
+    for item, (number, value) in enumerate(_json_lines(source), start=1):
+        # The items of one array share a line.
+        where, before = f"{name}, line {number}" + f", item {item}" * (number == before), number
+        line = {key.lower(): each for key, each in value.items()} if isinstance(value, dict) else {}
+        if not line.get("board"):
+            raise PiocheError(f'{where}: each line must be a JSON object with a "board".')
+        if isinstance(version := line.get("format"), int) and version > LINES_FORMAT:
+            raise PiocheError(f"{where}: it is of the newer format {version}; upgrade Pioche.")
+        yield where, line
+
+
+def _json_lines(source: str | Path) -> Iterator[tuple[int, Any]]:
+    """The values of a JSON Lines file of any size, each with the number of its line.
+
+    Comments are skipped. A file that is one array gives its items, all under its first line.
+    """
+    name, is_first = source_name(source), True
+    with opened(source) as file:
+        buffered = io.BufferedReader(file)
+        text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), errors="replace")
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(LINE_LIMIT + 1), ""), start=1):
+                check_size(line, LINE_LIMIT, f"{name}, line {number}")
+                line = line.strip(_AROUND_A_LINE)
+                if is_first and line.startswith("["):
+                    line += "\n" + text.read(LINE_LIMIT + 1)
+                    check_size(line, LINE_LIMIT, f"{name}, as one JSON array,")
+                    yield from ((number, item) for item in _json_line(line, name, number))
+                elif line and not line.startswith(("#", "//", "```")):
+                    is_first = False
+                    yield number, _json_line(line, name, number)
+        finally:
+            text.detach().detach()  # Or it would close standard input.
+
+
+def _json_line(line: str, name: str, number: int) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        raise error_at(name, number, f"{quoted(line)} is not one whole JSON value.") from None
+
+
+def _solution(line: Line) -> list[Move]:
+    """In a line of `analyse`, the `moves` are the legal ones, and one of them is `played`."""
+    moves = [line["played"]] if "played" in line else line.get("moves")
+    return [move_from_json(move) for move in moves if move] if isinstance(moves, list) else []
+
+
+def _inferred_rules(lines: list[Line]) -> Rules | None:
+    """For lines of format 1, which hold none: the first rules that bear their results out."""
+    text = str(lines[0]["board"])
+    columns = sum(not row.startswith("F") for row in text.split("\n"))
+    ranks = max(map(RANK_LETTERS.find, re.findall(r"(\w)[CDHS]\b", text)), default=0) + 1
+    solutions = list(map(_solution, lines))
+    used = [m.target.index + 1 for moves in solutions for m in moves if m.target.kind == "cell"]
+    # A few wins may leave a cell unused, but many do not. With none, only FreeCell is tried.
+    is_telling = sum(map(len, solutions)) > _MOVES_TO_USE_EVERY_CELL
+    enough = range(max(used, default=0), MAX_CELLS + 1) if any(solutions) else ()
+    for game, series in product(GAMES if any(solutions) else ["freecell"], ("cells", "columns")):
+        usual = [] if is_telling else [GAMES[game].cells]
+        for cells in *usual, *enough:
+            with suppress(PiocheError):
+                rules = Rules(game, cells=cells, columns=columns, series=series, ranks=ranks)
+                if all(map(functools.partial(_bears_out, rules), lines, solutions)):
+                    return rules
+    return None
+
+
+def _bears_out(rules: Rules, line: Line, solution: list[Move]) -> bool:
+    if (board := _as_printed(str(line["board"]), rules)) is None:
+        return False
+    board.play(*solution)
+    return line["verdict"] != "impossible" or solve(board, "fast", Budget(2000)).verdict != "solved"
 
 
 def _as_printed(text: str, rules: Rules) -> Board | None:

@@ -1,4 +1,4 @@
-"""What a survey found, tallied in memory that does not grow with the number of deals."""
+"""What a survey found: its tally, in memory that does not grow with the deals, and its plot."""
 
 import math
 from collections import defaultdict
@@ -15,6 +15,10 @@ from pioche.engine.errors import PiocheError
 from pioche.engine.extras import new_axes
 from pioche.engine.freecell.rules import GAMES, Rules
 from pioche.solvers.freecell.result import IMPOSSIBLE, LIMITS, SOLVED, UNDECIDED, VERDICTS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 LISTED = 1000  # Of the impossible deals, and of the undecided ones.
 HARDEST = 10
@@ -161,13 +165,6 @@ class Tally:
         histogram = tuple(np.add.reduceat(self._binned, decades).tolist())
         mean = self._states / deals
         return Effort(mean=mean, median=median, p90=p90, p99=p99, max=most, histogram=histogram)
-
-
-# The picture of a sweep.
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 def plot_sweep(surveys: Iterable[Survey], *, axes: "Axes | None" = None) -> "Figure":

@@ -1,11 +1,10 @@
-"""A survey of many deals or positions, under one set of rules."""
+"""Running a survey, a sweep of several rules, or a search for each deal's fewest cells."""
 
-import csv
 import itertools
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from typing import IO, Any
 
 import numpy as np
@@ -13,15 +12,21 @@ import numpy as np
 from pioche.benchmarks.runner import BLOCK, Runner
 from pioche.benchmarks.surveys.deal_lists import Selection
 from pioche.benchmarks.surveys.deciding import Deciding
-from pioche.benchmarks.surveys.outputs import Columns, CsvRows, JsonLines, columns_of
+from pioche.benchmarks.surveys.outputs import (
+    Columns,
+    CsvRows,
+    JsonLines,
+    columns_of,
+    stated_columns,
+)
 from pioche.benchmarks.surveys.positions import Positions
 from pioche.benchmarks.surveys.summary import Survey, Tally
-from pioche.benchmarks.work import Numbers, Rows
 from pioche.engine.arguments import is_among, is_whole
 from pioche.engine.errors import PiocheError
-from pioche.engine.freecell.rules import GAMES, Rules, dealt_cells
+from pioche.engine.freecell.rules import GAMES, Rules, chosen_rules, dealt_cells
 from pioche.solvers.freecell.analysis import NO_WIN, narrow
-from pioche.solvers.freecell.result import SOLVED
+
+MOST_FEWEST = 1_000_000  # Deals whose fewest cells one run finds. Each is kept and listed.
 
 
 @dataclass(frozen=True)
@@ -38,103 +43,82 @@ class Request:
 
 def run_survey(work: Deciding, request: Request, **where: Any) -> Survey:
     """`where` is the options of `Runner`."""
-    settings = {**vars(work.rules), "numbering": work.numbering, "method": work.method}
-    if request.positions:
-        settings["boards"] = request.positions.digest()
-    with Runner("survey", settings, **where) as runner:
+    boards = {"boards": request.positions.digest()} if request.positions else {}
+    with Runner("survey", _settings(work) | boards, **where) as runner:
         if work.own_method is None:
-            return run_part(runner, work, request)
-        return _beside_ours(runner, work, request)
-
-
-def run_part(runner: Runner, work: Deciding, request: Request, part: str = "") -> Survey:
-    report = _Report(work, request)
-    for numbers, rows in _rows(runner, work, request, part):
-        report.add(numbers, rows)
-    return report.survey()
-
-
-def _rows(
-    runner: Runner, work: Deciding, request: Request, part: str
-) -> Iterator[tuple[Numbers, Rows]]:
-    selection, inputs = request.selection, request.positions.openings if request.positions else None
-    return runner.run(work, selection.blocks(), total=selection.size, part=part, inputs=inputs)
-
-
-def _beside_ours(runner: Runner, work: Deciding, request: Request) -> Survey:
-    """The user's heuristic, and a method of ours on the same deals with the same budget."""
-    ours = replace(work, own_method=None, needs_solutions=False)
-    baseline = _Report(ours, Request(request.selection, request.confidence, request.positions))
-    chunks = list(_rows(runner, ours, request, work.method))
-    for chunk in chunks:
-        baseline.add(*chunk)
-    every_row, done = np.concatenate([rows for _, rows in chunks]), 0
-    report, both_solved, moves = _Report(work, request), 0, np.zeros(2, np.int64)
-    for numbers, rows in _rows(runner, work, request, work.name):
-        beside, done = every_row[done : done + len(rows)], done + len(rows)
-        report.add(numbers, rows, beside)
-        both = (rows["verdict"] == SOLVED) & (beside["verdict"] == SOLVED)
-        both_solved += int(both.sum())
-        moves += [rows["moves"][both].sum(), beside["moves"][both].sum()]
-    means = tuple((moves / both_solved).tolist()) if both_solved else None
+            return _survey(runner, work, request)
+        ours = replace(work, own_method=None, needs_solutions=False)
+        unwritten = replace(request, csv=None, jsonl=None, keeps_rows=True)
+        baseline = _survey(runner, ours, unwritten, work.method)
+        found = _survey(runner, work, replace(request, keeps_rows=True), work.name, baseline.rows)
+    rows = found.rows or {}
+    both = [
+        pair for pair in zip(rows["moves"], rows["baseline_moves"], strict=True) if None not in pair
+    ]
     return replace(
-        report.survey(), baseline=baseline.survey(), both_solved=both_solved, both_moves=means
+        found,
+        baseline=replace(baseline, rows=None),
+        both_solved=len(both),
+        both_moves=tuple(np.mean(both, axis=0).tolist()) if both else None,
+        rows=rows if request.keeps_rows else None,
     )
 
 
-class _Report:
-    """Takes the rows in order, tallies them and writes them."""
-
-    def __init__(self, work: Deciding, request: Request) -> None:
-        self._work, self._request, self._tally = work, request, Tally()
-        self._csv = request.csv and CsvRows(request.csv)
-        self._jsonl = request.jsonl and JsonLines(request.jsonl, work, request.positions)
-        self._kept: Columns | None = defaultdict(list) if request.keeps_rows else None
-
-    def add(self, numbers: Numbers, rows: Rows, baseline: Rows | None = None) -> None:
-        self._tally.add(numbers, rows)
-        if self._jsonl:
-            self._jsonl.write(numbers, rows)
-        if not self._csv and self._kept is None:
-            return
-        columns = columns_of(numbers, rows, self._request.positions, self._work.name == "optimal")
-        if baseline is not None:
-            ours = columns_of(numbers, baseline, None, proving=False)
-            columns |= {f"baseline_{name}": ours[name] for name in ("verdict", "moves", "states")}
-        if self._csv:
-            self._csv.write(columns)
-        if self._kept is not None:
-            for name, values in columns.items():
-                self._kept[name] += values
-
-    def survey(self) -> Survey:
-        work, positions = self._work, self._request.positions
-        found = self._tally.survey(work.rules, work.numbering, work.name, self._request.confidence)
-        named = *found.impossible_deals, *found.undecided_deals, *(h.deal for h in found.hardest)
-        names = positions.files if positions else []
-        files = {number: names[number - 1] for number in named} if names else None
-        return replace(found, files=files, rows=self._kept and dict(self._kept))
-
-
-# Surveys of the same deals under several sets of rules.
-
-MOST_FEWEST = 1_000_000  # Deals whose fewest cells one run finds. Each is kept and listed.
-_SWEEP_HEADER = "game,cells,columns,deals,solved,impossible,undecided,rate,low,high"
+def _survey(
+    runner: Runner,
+    work: Deciding,
+    request: Request,
+    part: str = "",
+    baseline: Columns | None = None,
+) -> Survey:
+    """Tally the rows and write them. `baseline` has those of our method, beside a heuristic."""
+    selection, positions = request.selection, request.positions
+    table = request.csv and CsvRows(request.csv)
+    lines = request.jsonl and JsonLines(request.jsonl, work, positions)
+    tally, kept, inputs = Tally(), defaultdict(list), positions.openings if positions else None
+    chunks = runner.run(work, selection.blocks(), total=selection.size, part=part, inputs=inputs)
+    for numbers, rows in chunks:
+        tally.add(numbers, rows)
+        if lines:
+            lines.write(numbers, rows)
+        if table or request.keeps_rows:
+            columns = columns_of(numbers, rows, work, positions)
+            if baseline:
+                done = len(kept["deal"])
+                for name in "verdict", "moves", "states":
+                    columns[f"baseline_{name}"] = baseline[name][done : done + len(rows)]
+            columns |= stated_columns(work, len(rows))
+            if table:
+                table.write(columns)
+            for name in columns if request.keeps_rows else ():
+                kept[name] += columns[name]
+    found = tally.survey(work.rules, work.numbering, work.name, request.confidence)
+    listed = *found.impossible_deals, *found.undecided_deals, *(h.deal for h in found.hardest)
+    files = {n: positions.files[n - 1] for n in listed} if positions and positions.files else None
+    return replace(found, files=files, rows=dict(kept) or None)
 
 
-def run_sweep(
-    works: list[Deciding], request: Request, file: IO[str] | None, **where: Any
-) -> tuple[Survey, ...]:
-    """`file` gets a CSV row for each survey."""
+def run_sweep(works: list[Deciding], request: Request, **where: Any) -> tuple[Survey, ...]:
+    """The CSV gets a row as each survey ends."""
+    table, surveys = request.csv and CsvRows(request.csv), []
     # A relaxed game's series limit is its own, so any other game's is the one that was asked for.
-    first, surveys = min(works, key=lambda work: work.rules.relaxed), []
+    first = min(works, key=lambda work: work.rules.relaxed)
     with Runner("sweep", _settings(first, "game", "cells", "columns"), **where) as runner:
         for work in works:
             part = "{game} cells={cells} columns={columns}".format(**vars(work.rules))
-            surveys.append(run_part(runner, work, request, part))
-    if file:
-        _write_sweep(file, surveys)
+            surveys.append(_survey(runner, work, replace(request, csv=None), part))
+            if table:
+                table.write(_sweep_row(surveys[-1]))
     return tuple(surveys)
+
+
+def _sweep_row(found: Survey) -> Columns:
+    values = (
+        vars(found) | asdict(found.rules) | dict(zip(("low", "high"), found.interval, strict=True))
+    )
+    proofs = "proved,unproved," * (found.method == "optimal")
+    header = f"game,cells,columns,deals,solved,impossible,undecided,rate,low,high,{proofs}"
+    return {name: [values[name]] for name in f"{header}mean_moves,series,ranks".split(",")}
 
 
 def run_fewest_cells(work: Deciding, selection: Selection, **where: Any) -> Columns:
@@ -164,35 +148,22 @@ def _settings(work: Deciding, *varied: str) -> dict[str, Any]:
     return {**fixed, "numbering": work.numbering, "method": work.method}
 
 
-def _write_sweep(file: IO[str], surveys: list[Survey]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    proofs = ("proved", "unproved") if surveys[0].method == "optimal" else ()
-    writer.writerow([*_SWEEP_HEADER.split(","), *proofs])
-    for found in surveys:
-        rules = found.rules.game, found.rules.cells, found.rules.columns
-        counts = found.deals, found.solved, found.impossible, found.undecided
-        proved = (getattr(found, name) for name in proofs)
-        writer.writerow([*rules, *counts, found.rate, *found.interval, *proved])
-
-
-def combinations(
-    games: str | Iterable[str],
-    columns: int | Iterable[int] | None,
-    cells: int | Iterable[int] | None,
-    **fixed: Any,
-) -> list[Rules]:
-    choices: list[Iterable] = [
-        choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
-        for choice in (games, columns, cells)
-    ]
+def combinations(given: dict[str, Any], stated: Rules) -> list[Rules]:
+    """The rules of a sweep. `given` has for each option a value, several, or None."""
+    choices = {
+        name: choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
+        for name, choice in given.items()
+    }
     found, refusals = [], []
-    for game, column_count, cell_count in itertools.product(*choices):
+    for values in itertools.product(*choices.values()):
+        options = {n: value for n, value in zip(choices, values, strict=True) if value is not None}
         try:
-            found.append(Rules(game, cells=cell_count, columns=column_count, **fixed))
+            found.append(chosen_rules(options, stated))
         except PiocheError as error:
+            game = options.get("game", stated.game)
             # A game that deals cards to its cells has no place in a sweep's lower numbers.
             dealt = len(GAMES[game].dealt_cells) if is_among(game, GAMES) else 0
-            if not is_whole(cell_count, 0, dealt - 1):
+            if not is_whole(options.get("cells"), 0, dealt - 1):
                 raise
             refusals.append(str(error))
     if not found:

@@ -105,7 +105,7 @@ ranks_option = click.option(
 )  # fmt: skip
 numbering_option = click.option(
     "--numbering", type=click.Choice(NUMBERINGS), default="microsoft", show_default=True,
-    help="Whose deal numbers. They agree up to 32000.",
+    help="Whose deal numbers. They agree below 32000.",
 )  # fmt: skip
 max_states_option = click.option(
     "--max-states", type=Count(), help="Stop a search after this many positions."

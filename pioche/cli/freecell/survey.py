@@ -1,19 +1,30 @@
-"""`pioche freecell survey` and `sweep`."""
+"""`pioche freecell survey`, `sweep` and `fewest-cells`."""
 
 import re
+from dataclasses import asdict
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from pioche import documents, files, freecell
 from pioche.cli import common
 from pioche.cli.common import Count, examples, json_option, print_json, runner_options, stacked
-from pioche.cli.freecell.source import Source, heuristic_options, layout_option, load_source
+from pioche.cli.freecell.source import (
+    Source,
+    heuristic_options,
+    layout_option,
+    load_source,
+    typed_rules,
+)
 from pioche.cli.freecell.survey_text import fewest_range_text, fewest_text, survey_text, sweep_text
 from pioche.engine.errors import worded
 from pioche.engine.freecell.rules import GAMES, MAX_CELLS, MAX_COLUMNS, MIN_COLUMNS, Rules, describe
 from pioche.solvers.freecell.registry import METHODS
 from pioche.solvers.freecell.result import Budget
+
+_NUMBERS = re.compile(r"\d+(?:(?:[-–,]|\.\.)\d+)*")
+_ONE_NUMBER = re.compile(r"\d+(?:,\d{3})*")
 
 
 class _Confidence(click.ParamType):
@@ -109,12 +120,13 @@ def survey(as_json: bool, **options: Any) -> None:
     """Count the deals that can be won.
 
     DEALS are numbers and ranges (1-32000,40000), a file of them, or - for standard input.
+    The rules that a file holds apply, unless an option names others.
     The limits on states and seconds are for each deal; the threads share --max-memory.
     With - as the FILE of --csv or --jsonl, the rows go to standard output and the summary to
     standard error.
     """
-    is_piped = takes_stdout(as_json, options["csv"], options["jsonl"])
-    found = freecell.survey(**options)
+    is_piped = _takes_stdout(as_json, options["csv"], options["jsonl"])
+    found = freecell.survey(**_typed(options) | {"rules": typed_rules()})
     if as_json:
         print_json(documents.survey(found))
     else:
@@ -149,9 +161,9 @@ def sweep(as_json: bool, plot: str | None, **options: Any) -> None:
 
     DEALS and the limits are as for `survey`.
     """
-    is_piped = takes_stdout(as_json, options["csv"])
+    is_piped = _takes_stdout(as_json, options["csv"])
     files.check_picture(plot, None if is_piped else options["csv"], options["store"])
-    found = freecell.sweep(**options)
+    found = freecell.sweep(**_typed(options))
     if as_json:
         print_json(documents.sweep(found))
     else:
@@ -160,17 +172,17 @@ def sweep(as_json: bool, plot: str | None, **options: Any) -> None:
         files.save_picture(freecell.plot_sweep(found), plot)
 
 
-def takes_stdout(as_json: bool, *tables: str | None) -> bool:
+def _typed(options: dict[str, Any]) -> dict[str, Any]:
+    """Without click's defaults, which give way to the rules that a file holds."""
+    source = click.get_current_context().get_parameter_source
+    return {name: each for name, each in options.items() if source(name) != ParameterSource.DEFAULT}
+
+
+def _takes_stdout(as_json: bool, *tables: str | None) -> bool:
     """Whether a table goes to standard output, which then carries nothing else."""
     if as_json and "-" in tables:
         raise click.UsageError("--json and a table cannot both go to standard output.")
     return "-" in tables
-
-
-# `pioche freecell fewest-cells`.
-
-_NUMBERS = re.compile(r"\d+(?:(?:[-–,]|\.\.)\d+)*")
-_ONE_NUMBER = re.compile(r"\d+(?:,\d{3})*")
 
 
 @click.command(
@@ -208,12 +220,12 @@ def fewest_cells(
     """
     wants_rows = any(option is not None for option in (csv, where["store"], where["scheduler"]))
     if _NUMBERS.fullmatch(source) and not _ONE_NUMBER.fullmatch(source):
-        from pioche.surveys import fewest_cells_of_range  # It brings numba: not for --help.
+        from pioche.surveys import fewest_cells_of_range  # Too slow for --help.
 
-        is_piped = takes_stdout(as_json, csv)
+        is_piped = _takes_stdout(as_json, csv)
         columns = fewest_cells_of_range(source, rules, numbering, budget, csv, **where)
         if as_json:
-            print_json(documents.fewest_cells_of_range(columns))
+            print_json({"rules": asdict(rules), **documents.fewest_cells_of_range(columns)})
         else:
             title = f"Deals {source} ({worded(describe(rules), common.as_flag)})"
             table = fewest_range_text(columns["cells"], columns["proved"])

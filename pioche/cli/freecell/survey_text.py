@@ -10,7 +10,7 @@ from pioche.benchmarks.surveys.summary import Survey
 from pioche.engine.freecell.rules import MAX_CELLS, RANKS
 from pioche.engine.text import printable
 
-if TYPE_CHECKING:  # It loads numba, which --help should not wait for.
+if TYPE_CHECKING:  # It loads the searches, which --help should not wait for.
     from pioche.solvers.freecell.analysis import FewestCells
 
 _LISTED_WHOLE, _LISTED_OF_MANY = 200, 20
@@ -22,6 +22,7 @@ def survey_text(survey: Survey) -> str:
     ranks = f", {_counted(rules.ranks, 'rank')}" * (rules.ranks < RANKS)
     title = f"{_counted(survey.deals, _noun(survey))} of {rules.game}, "
     title += f"{_counted(rules.cells, 'cell')}, {rules.columns} columns{ranks}"
+    title += f", --series {rules.series}" * (rules.series in ("columns", "single"))
     if survey.baseline:
         return f"{title}\n\n{_side_by_side(survey, survey.baseline)}"
     lines = [
@@ -46,16 +47,14 @@ def survey_text(survey: Survey) -> str:
 
 def sweep_text(surveys: Sequence[Survey]) -> str:
     header = ["game", "cells", "columns", "solved", "impossible", "undecided", "rate"]
-    rows = [[*header, f"{_level(surveys[0])} interval"]]
+    proofs = ["proved", "unproved"] * (surveys[0].method == "optimal")
+    rows = [[*header, f"{_level(surveys[0])} interval", "moves", *proofs]]
     for survey in surveys:
         rules = survey.rules
         counts = rules.cells, rules.columns, survey.solved, survey.impossible, survey.undecided
-        rate = _percent(survey.rate, survey)
-        rows.append([rules.game, *(f"{count:,}" for count in counts), rate, _interval(survey)])
-    if surveys[0].proved is not None:
-        rows[0] += ["proved", "unproved"]
-        for row, survey in zip(rows[1:], surveys, strict=True):
-            row += [f"{survey.proved:,}", f"{survey.unproved:,}"]
+        row = [rules.game, *(f"{count:,}" for count in counts), _percent(survey.rate, survey)]
+        row += [_interval(survey), "-" if survey.mean_moves is None else f"{survey.mean_moves:.2f}"]
+        rows.append(row + [f"{getattr(survey, name):,}" for name in proofs])
     return _table(rows)
 
 
@@ -118,9 +117,11 @@ def _checks(survey: Survey) -> Iterator[str]:
 
 
 def _lengths(survey: Survey) -> Iterator[str]:
-    if survey.proved is not None and survey.solved:
-        proofs = f"{survey.proved:,} proved shortest, {survey.unproved:,} unproved"
-        yield _labelled("Moves", f"mean {survey.mean_moves:.2f}; {proofs}")
+    if survey.method in ("short", "optimal") and survey.solved:
+        mean = f"mean {survey.mean_moves:.2f}"
+        if survey.proved is not None:
+            mean += f"; {survey.proved:,} proved shortest, {survey.unproved:,} unproved"
+        yield _labelled("Moves", mean)
     if survey.unproved:
         yield _labelled("", "Larger limits may shorten the unproved, and so lower the mean.")
 
