@@ -28,6 +28,7 @@ __all__ = [
     "Batch",
     "Board",
     "Card",
+    "DataSet",
     "FewestCells",
     "Hint",
     "IllegalMoveError",
@@ -49,6 +50,7 @@ __all__ = [
     "plot_sweep",
     "rate",
     "read_board",
+    "read_data_set",
     "solution_page",
     "solve",
     "survey",
@@ -57,6 +59,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from pioche.benchmarks.surveys.positions import DataSet, read_data_set
     from pioche.benchmarks.surveys.summary import Survey, plot_sweep
     from pioche.pages.freecell import solution_page
     from pioche.solvers.freecell.analysis import Analysis, FewestCells, fewest_cells
@@ -70,6 +73,7 @@ else:
         {
             "Analysis": "pioche.solvers.freecell.analysis",
             "Batch": "pioche.solvers.freecell.batch",
+            "DataSet": "pioche.benchmarks.surveys.positions",
             "FewestCells": "pioche.solvers.freecell.analysis",
             "Hint": "pioche.solvers.freecell.hint",
             "Rating": "pioche.solvers.freecell.difficulty",
@@ -78,6 +82,7 @@ else:
             "pick_deal": "pioche.solvers.freecell.difficulty",
             "plot_sweep": "pioche.benchmarks.surveys.summary",
             "solution_page": "pioche.pages.freecell",
+            "read_data_set": "pioche.benchmarks.surveys.positions",
             "survey": "pioche.surveys",
             "sweep": "pioche.surveys",
         },

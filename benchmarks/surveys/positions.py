@@ -38,7 +38,8 @@ from pioche.engine.freecell.rules import (
     rules_text,
 )
 from pioche.engine.text import check_size, opened, quoted, read_text, shown, source_name
-from pioche.solvers.freecell.batch import ACTIONS, FACTS, Batch, action_of
+from pioche.solvers.freecell.batch import ACTIONS, FACTS, Batch
+from pioche.solvers.freecell.batch import _action_of as action_of
 from pioche.solvers.freecell.result import Budget
 from pioche.solvers.freecell.solver import solve
 

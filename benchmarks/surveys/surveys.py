@@ -52,9 +52,8 @@ def run_survey(work: Deciding, request: Request, **where: Any) -> Survey:
         baseline = _survey(runner, ours, unwritten, work.method)
         found = _survey(runner, work, replace(request, keeps_rows=True), work.name, baseline.rows)
     rows = found.rows or {}
-    both = [
-        pair for pair in zip(rows["moves"], rows["baseline_moves"], strict=True) if None not in pair
-    ]
+    pairs = zip(rows["moves"], rows["baseline_moves"], strict=True)
+    both = [pair for pair in pairs if None not in pair]
     return replace(
         found,
         baseline=replace(baseline, rows=None),
@@ -113,9 +112,8 @@ def run_sweep(works: list[Deciding], request: Request, **where: Any) -> tuple[Su
 
 
 def _sweep_row(found: Survey) -> Columns:
-    values = (
-        vars(found) | asdict(found.rules) | dict(zip(("low", "high"), found.interval, strict=True))
-    )
+    low, high = found.interval
+    values = vars(found) | asdict(found.rules) | {"low": low, "high": high}
     proofs = "proved,unproved," * (found.method == "optimal")
     header = f"game,cells,columns,deals,solved,impossible,undecided,rate,low,high,{proofs}"
     return {name: [values[name]] for name in f"{header}mean_moves,series,ranks".split(",")}

@@ -28,7 +28,7 @@ EXIT_FAULT = 70  # Python's own 1 would read as "proved impossible".
 EXIT_INTERRUPTED = 130
 EXIT_CLOSED_PIPE = 141
 _SECONDS_TO_CLEAN_UP = 5.0
-_PLAIN_SIGNS = str.maketrans("−–—×÷’♣♦♥♠", "---x/'CDHS") | str.maketrans({"±": "+/-"})
+_PLAIN_SIGNS = str.maketrans("−–—×÷♣♦♥♠", "---x/CDHS") | str.maketrans({"±": "+/-"})
 
 
 def tune_process() -> None:

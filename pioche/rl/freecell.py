@@ -1,5 +1,6 @@
 """FreeCell for Gymnasium: one game, or many that step together."""
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -9,10 +10,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from pioche.engine.arguments import whole
 from pioche.engine.errors import IllegalMoveError, PiocheError
 from pioche.engine.freecell.board import LAST_DEAL, Board
+from pioche.engine.freecell.notation.drawing import board_text
 from pioche.engine.freecell.packed.position import TO_EMPTY
-from pioche.engine.freecell.rules import CARDS, SUITS, Rules
+from pioche.engine.freecell.rules import CARDS, SUITS, Rules, given_rules
+from pioche.rl.pictures import text_picture
 from pioche.solvers.freecell.batch import ACTIONS, FACTS, WAIT, Batch
 
 Observation = dict[str, NDArray[np.int8]]
@@ -21,16 +25,15 @@ Flags = NDArray[np.bool_]
 
 # Random deals lie above those that people play and publish results on.
 _FIRST_RANDOM_DEAL = 2_000_000_001
+_MAX_STEPS = 300
+_METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 1}
+_NO_GAME = "No game is under way: call reset()."
 
 
 class FreeCellVectorEnv(VectorEnv):
     """Many games on one `Batch`. The step after a game's last deals the next, and gives 0."""
 
-    metadata = {  # noqa: RUF012
-        "render_modes": ["ansi"],
-        "render_fps": 1,
-        "autoreset_mode": AutoresetMode.NEXT_STEP,
-    }
+    metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
@@ -38,16 +41,19 @@ class FreeCellVectorEnv(VectorEnv):
         *,
         rules: Rules | None = None,
         automatic: bool = False,
-        max_steps: int = 300,
+        max_steps: int = _MAX_STEPS,
+        max_episode_steps: int | None = None,  # Gymnasium's name for it.
         render_mode: str | None = None,
     ) -> None:
-        for name, count in ("num_envs", num_envs), ("max_steps", max_steps):
-            if not isinstance(count, Integral) or count < 1:
-                raise PiocheError(f"{name} must be a whole number above 0, not {count!r:.40}.")
-        if render_mode not in (None, "ansi"):
-            raise PiocheError(f'The render mode is "ansi" or None, not {render_mode!r:.40}.')
-        self.num_envs, self.render_mode = num_envs, render_mode
-        self._rules, self._automatic, self._max_steps = rules or Rules(), automatic, max_steps
+        max_steps = max_steps if max_episode_steps is None else max_episode_steps
+        self._max_steps = whole(max_steps, 1, 2**62, "max_steps must be a whole number above 0")
+        self.num_envs = num_envs = whole(
+            num_envs, 1, 2**31, "num_envs must be a whole number above 0"
+        )
+        if render_mode not in (None, "ansi", "rgb_array"):
+            raise PiocheError(f'The render mode is "ansi" or "rgb_array", not {render_mode!r:.40}.')
+        self._rules, self._automatic, self.render_mode = given_rules(rules), automatic, render_mode
+        self._own_generators: dict[int, np.random.Generator] = {}  # Of games seeded one by one.
         self.single_action_space = spaces.Discrete(ACTIONS)
         self.single_observation_space = spaces.Dict(
             observation=spaces.Box(0, TO_EMPTY, (CARDS, FACTS), np.int8),
@@ -62,22 +68,31 @@ class FreeCellVectorEnv(VectorEnv):
     def batch(self) -> Batch:
         """The positions now."""
         if self._batch is None:
-            raise IllegalMoveError("No game is under way: call reset().")
+            raise IllegalMoveError(_NO_GAME)
         return self._batch
 
     def reset(
-        self, *, seed: int | None = None, options: Info | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
-        """Deal at random, or as `options={"deal": numbers}` says."""
-        super().reset(seed=seed)
-        if unknown := set(options or ()) - {"deal"}:
-            raise PiocheError(f'The only option is "deal", not {unknown.pop()!r:.40}.')
-        deals = np.atleast_1d(options["deal"]) if options else self._draw(self.num_envs)
-        if len(deals) != self.num_envs:
-            raise PiocheError(f"{len(deals)} deals were given for {self.num_envs} games.")
-        self._batch = Batch.deal(deals, self._rules)
-        self._steps[:], self._ended[:] = 0, False
-        return self._observe(), {"deal": deals, "_deal": ~self._ended}
+        """Deal at random, or the numbers of `options["deal"]`.
+
+        `seed` may be a list, with one for each game. `options["reset_mask"]` chooses the games.
+        """
+        options, count = options or {}, self.num_envs
+        if unknown := set(options) - {"deal", "reset_mask"}:
+            raise PiocheError(
+                f'The options are "deal" and "reset_mask", not {unknown.pop()!r:.40}.'
+            )
+        games = np.asarray(options.get("reset_mask", np.ones(count, np.bool_)))
+        if games.shape != (count,) or games.dtype != np.bool_ or not games.any():
+            raise PiocheError(f"reset_mask must be {count} booleans, and one at least true.")
+        deals = np.atleast_1d(options["deal"]) if "deal" in options else None
+        if deals is not None and len(deals) != count:
+            raise PiocheError(f"{len(deals)} deals were given for {count} games.")
+        self._seed(seed, games)
+        info = self._deal(games, deals)
+        self._ended = self._ended & ~games
+        return self._observe(), info
 
     def step(
         self, actions: ArrayLike
@@ -91,7 +106,7 @@ class FreeCellVectorEnv(VectorEnv):
         self._batch = before.step(np.where(is_legal, chosen, WAIT), automatic=self._automatic)
         rewards = (self._batch.cards_home - before.cards_home) / (SUITS * self._rules.ranks)
         self._steps += 1
-        info = self._deal_again(dealing) if dealing.any() else {}
+        info = self._deal(dealing) if dealing.any() else {}
         seen, forfeited = self._observe(), ~(is_legal | dealing)
         # A deal with no move at all still takes a step, so that every episode has one.
         terminated = forfeited | ~(seen["action_mask"].any(axis=1) | dealing)
@@ -105,17 +120,31 @@ class FreeCellVectorEnv(VectorEnv):
         return self.batch.legal_mask()
 
     def render(self) -> Any:
-        return tuple(map(str, self.batch)) if self.render_mode else None
+        draw = _picture if self.render_mode == "rgb_array" else str
+        return tuple(map(draw, self.batch)) if self.render_mode else None
 
-    def _draw(self, count: int) -> NDArray[np.int64]:
-        return self.np_random.integers(_FIRST_RANDOM_DEAL, LAST_DEAL, count, endpoint=True)
+    def _seed(self, seed: Any, games: Flags) -> None:
+        if isinstance(seed, Integral):
+            super().reset(seed=int(seed))
+            self._own_generators.clear()
+        elif seed is not None:
+            if np.shape(seed) != (self.num_envs,):
+                raise PiocheError(f"Give one seed, or a list of {self.num_envs}.")
+            for game in np.flatnonzero(games).tolist():
+                if seed[game] is not None:
+                    self._own_generators[game] = np.random.default_rng(seed[game])
 
-    def _deal_again(self, games: Flags) -> Info:
-        deals, rows = np.zeros(self.num_envs, np.int64), np.arange(self.num_envs)
-        deals[games] = self._draw(int(games.sum()))
-        rows[games] = self.num_envs + np.arange(games.sum())
-        self._batch = Batch([self.batch, Batch.deal(deals[games], self._rules)])[rows]
-        self._steps[games] = 0
+    def _deal(self, games: Flags, deals: NDArray[Any] | None = None) -> Info:
+        if deals is None:
+            deals, limits = np.zeros(self.num_envs, np.int64), (_FIRST_RANDOM_DEAL, LAST_DEAL + 1)
+            deals[games] = self.np_random.integers(*limits, int(games.sum()))
+            for game in np.flatnonzero(games).tolist() if self._own_generators else ():
+                deals[game] = self._own_generators.get(game, self.np_random).integers(*limits)
+        dealt = Batch.deal(deals[games], self._rules)
+        if not games.all():
+            rows = np.where(games, self.num_envs + np.cumsum(games) - 1, np.arange(self.num_envs))
+            dealt = Batch([self.batch, dealt])[rows]
+        self._batch, self._steps[games] = dealt, 0
         return {"deal": deals, "_deal": games}
 
     def _observe(self) -> Observation:
@@ -126,14 +155,14 @@ class FreeCellVectorEnv(VectorEnv):
 class FreeCellEnv(Env[Observation, np.int64]):
     """One game. Each card that goes home earns its share of 1; an illegal action forfeits."""
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
+    metadata = _METADATA
 
     def __init__(
         self,
         *,
         rules: Rules | None = None,
         automatic: bool = False,
-        max_steps: int = 300,
+        max_steps: int = _MAX_STEPS,
         render_mode: str | None = None,
     ) -> None:
         self._games = FreeCellVectorEnv(
@@ -160,7 +189,7 @@ class FreeCellEnv(Env[Observation, np.int64]):
 
     def step(self, action: int | np.int64) -> tuple[Observation, float, bool, bool, Info]:
         if not self._is_running:
-            raise IllegalMoveError("No game is under way: call reset().")
+            raise IllegalMoveError(_NO_GAME)
         seen, rewards, terminated, truncated, info = self._games.step(np.array([action]))
         self._is_running = not (terminated[0] or truncated[0])
         end = {name: bool(info[name][0]) for name in ("won", "forfeited") if not self._is_running}
@@ -171,7 +200,14 @@ class FreeCellEnv(Env[Observation, np.int64]):
         return self._games.action_masks()[0]
 
     def render(self) -> Any:
-        return str(self.board) if self.render_mode else None
+        return self._games.render()[0] if self.render_mode else None
+
+
+def _picture(board: Board) -> NDArray[np.uint8]:
+    """Of one size for every position, as a video needs."""
+    rules = board.rules
+    longest = SUITS * rules.ranks // rules.columns + rules.ranks
+    return text_picture(board_text(board, colour=False), longest + 6, 48)
 
 
 def _only(seen: Observation) -> Observation:

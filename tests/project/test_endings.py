@@ -1,5 +1,6 @@
 """Every command spares its inputs, and ends alike on a failed write and on SIGTERM."""
 
+import errno
 import os
 import shutil
 import signal
@@ -14,6 +15,7 @@ from click.testing import CliRunner
 
 from pioche import freecell
 from pioche.cli.main import main
+from pioche.cli.process import exit_codes
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="/dev/full, /proc and signals")
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -110,6 +112,34 @@ def test_a_failed_write_exits_2(program, words, unbuffered):
 def test_an_error_that_cannot_be_told_still_exits_2(words):
     with open("/dev/full", "w") as full, started(PIOCHE, words, stderr=full) as process:
         assert process.wait() == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        ("solve 617", "`pioche freecell solve 617`?"),
+        ("freecell match a b", "`pioche djardin match a b`?"),
+        ("djardin serve", "`pioche serve`?"),
+        ("analyse", "`pioche freecell analyse` or `pioche djardin analyse`?"),
+    ],
+)
+def test_a_command_of_another_group_is_pointed_to(words, meant):
+    result = CliRunner().invoke(main, words)
+    assert result.exit_code == 2 and meant in result.stderr
+
+
+def test_signs_that_the_outputs_encoding_lacks_are_spelt_plainly():
+    program = "from pioche.cli.process import as_a_program\nwith as_a_program(): print('9 − 2 ♥')"
+    with started(program, "", env=os.environ | {"PYTHONIOENCODING": "cp1252"}) as process:
+        assert process.communicate()[0] == "9 - 2 H\n"
+
+
+@pytest.mark.parametrize(("platform", "code"), [("win32", 141), ("linux", 2)])
+def test_windows_calls_a_closed_pipe_an_invalid_argument(platform, code, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit) as ending, exit_codes():
+        patch.setattr(sys, "platform", platform)
+        raise OSError(errno.EINVAL, "Invalid argument")
+    assert ending.value.code == code
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])

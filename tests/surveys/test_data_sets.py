@@ -14,10 +14,21 @@ from click.testing import CliRunner
 from pioche import documents, freecell
 from pioche.benchmarks.surveys import deciding
 from pioche.cli.main import main
+from pioche.engine.freecell.rules import GAMES
 from pioche.freecell import Batch, PiocheError, Rules, deal
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "survey-lines-1.jsonl"
-SHARED_KEYS = "deal", "board", "verdict", "moves", "optimal", "lower_bound", "states", "limit"
+SHARED_KEYS = (
+    "deal",
+    "board",
+    "verdict",
+    "moves",
+    "optimal",
+    "lower_bound",
+    "states",
+    "limit",
+    "rules",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -58,10 +69,10 @@ def test_each_line_is_what_solve_gives_and_the_file_feeds_boards(rules, method):
     first = freecell.survey("40001-40012", rules, numbering="pysol", jsonl="first", **options)
     for number, line in enumerate(lines_of("first"), start=40001):
         assert_as_solve(line, deal(number, rules, numbering="pysol"), number, **options)
-    again = freecell.survey(rules=rules, boards="first", jsonl="again", **options)
+    again = freecell.survey(boards="first", jsonl="again", **options)
     assert first.solved == again.solved > 0
     numbered = [line | {"number": n} for n, line in enumerate(lines_of("first"), start=1)]
-    assert lines_of("again") == numbered
+    assert [line | {"numbering": "pysol"} for line in lines_of("again")] == numbered
 
 
 @pytest.mark.kernels
@@ -169,7 +180,7 @@ def test_boards_in_one_array_or_among_comments(form):
         ('{"deal": 4}', 'object with a "board"'),
         ('{"board": 7}', "no cards"),
         (json.dumps({"board": str(deal(1)).replace("9H", "9D")}), "9D appears twice"),
-        (json.dumps({"board": str(deal(1)), "format": 2}), "newer format 2"),
+        (json.dumps({"board": str(deal(1)), "format": 3}), "newer format 3"),
     ],
 )
 def test_a_bad_line_is_named_by_its_number(line, words):
@@ -198,9 +209,102 @@ def test_what_cannot_work_is_refused(arguments, words):
     assert result.exit_code == 2 and words in result.stderr
 
 
-def test_the_sample_of_the_format_is_read():
-    found = freecell.survey(boards=SAMPLE, rows=True)
-    assert found.rows["verdict"] == [line["verdict"] for line in lines_of(SAMPLE)]
+@pytest.mark.parametrize("name", ["survey-lines-1.jsonl", "survey-lines-2.jsonl"])
+def test_the_samples_of_the_formats_are_read(name):
+    found = freecell.survey(boards=SAMPLE.with_name(name), rows=True)
+    assert found.rows["verdict"] == [line["verdict"] for line in lines_of(SAMPLE.with_name(name))]
+
+
+def surveyed(*arguments):
+    result = run(*arguments, "--json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def as_format_1(path):
+    lines = [{k: v for k, v in line.items() if k != "rules"} for line in lines_of(path)]
+    Path(path).write_text("".join(json.dumps(line | {"format": 1}) + "\n" for line in lines))
+
+
+def test_a_files_rules_apply_unless_an_option_names_others():
+    run("survey", "1-200", "--game", "bakers", "--jsonl", "lines", "--csv", "rows")
+    for source in ["--boards", "lines"], ["rows"]:
+        found = surveyed("survey", *source)
+        assert (found["solved"], found["impossible"]) == (150, 50)
+        assert surveyed("survey", *source, "--game", "freecell")["solved"] == 200
+        fewer = surveyed("survey", *source, "--cells", 1)["rules"]
+        assert (fewer["game"], fewer["cells"]) == ("bakers", 1)
+    assert surveyed("sweep", "rows")["surveys"] == [surveyed("survey", "rows")]
+    assert freecell.survey(boards="lines").solved == freecell.survey("rows").solved == 150
+    assert freecell.survey(boards="lines", rules=Rules()).solved == 200
+
+
+def test_a_table_keeps_its_numbering_and_holds_one_set_of_rules():
+    first = freecell.survey("40001-40005", Rules(cells=2), numbering="pysol", csv="rows")
+    assert freecell.survey("rows") == first
+    freecell.survey(1, Rules(cells=3), csv="other")
+    with pytest.raises(PiocheError, match="`rules` holds both"):
+        freecell.survey(["rows", "other"])
+
+
+def test_a_folder_of_documents_keeps_its_rules():
+    Path("boards").mkdir()
+    Path("boards/10.json").write_text(run("deal", 10, "--game", "bakers", "--json").stdout)
+    assert surveyed("survey", "--boards", "boards")["impossible"] == 1
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [*map(Rules, GAMES), Rules(cells=2), Rules(cells=5, columns=6), Rules(ranks=8, cells=1)],
+    ids=str,
+)
+def test_the_rules_of_a_file_of_format_1_follow_from_its_solutions(rules):
+    first = freecell.survey("1-30", rules, jsonl="lines")
+    as_format_1("lines")
+    again = freecell.survey(boards="lines")
+    assert (again.rules, again.impossible_deals) == (rules, first.impossible_deals)
+
+
+def test_a_file_of_format_1_whose_rules_do_not_show_is_refused():
+    freecell.survey("1-5", Rules(cells=0), jsonl="lines")
+    as_format_1("lines")
+    assert "does not hold its rules" in run("survey", "--boards", "lines").stderr
+    assert surveyed("survey", "--boards", "lines", "--cells", 0)["impossible"] == 5
+    freecell.survey(11982, jsonl="lines")
+    as_format_1("lines")
+    assert freecell.survey(boards="lines").impossible == 1
+
+
+@pytest.mark.parametrize("rules", [Rules(cells=2), Rules("seahaven", ranks=7)], ids=str)
+def test_a_data_set_becomes_observations_masks_and_actions(rules):
+    freecell.survey("1-8", rules, jsonl="lines")
+    data, row = freecell.read_data_set("lines"), 0
+    for number, line in enumerate(lines_of("lines")):
+        board = deal(line["deal"], rules)
+        for move in line["moves"]:
+            before, board = Batch([board]), board.play(move)
+            assert (data.observations[row] == before.encode()).all() and data.lines[row] == number
+            assert (data.masks[row] == before.legal_mask()).all()
+            assert before.step(data.actions[row : row + 1])[0] == board
+            row += 1
+    assert row == len(data.actions) > 0
+
+
+def test_the_labels_of_analyse_are_a_data_set_too():
+    run("analyse", 1, "--ranks", 4, "--jsonl", "lines")
+    assert freecell.read_data_set("lines").lines.tolist() == list(range(len(lines_of("lines"))))
+    assert freecell.survey(boards="lines").rules == Rules(ranks=4)
+    Path("lines").write_text(json.dumps({"board": str(deal(1)), "moves": [{"cards": ["AS"]}]}))
+    with pytest.raises(PiocheError, match="line 1"):
+        freecell.read_data_set("lines")
+
+
+def test_a_lost_deal_has_no_length():
+    rows = freecell.survey("11981-11982", rows=True, csv="rows").rows
+    for frame in pandas.DataFrame(rows), pandas.read_csv("rows"):
+        assert frame.moves.mean() == rows["moves"][0] > 0
+    swept = freecell.sweep("11981-11982", cells=[4, 5], rows=True)
+    assert swept[0].rows == rows and swept[1].rows["rules"] == ["freecell, 5 cells"] * 2
 
 
 def test_rows_are_the_csv_in_a_form_that_pandas_takes():
@@ -209,7 +313,7 @@ def test_rows_are_the_csv_in_a_form_that_pandas_takes():
     assert frame.drop(columns="limit").equals(pandas.read_csv("rows").drop(columns="limit"))
     assert frame.query("verdict == 'impossible'").deal.tolist() == [11982]
     assert "rows" not in documents.survey(found) and freecell.survey(1).rows is None
-    with pytest.raises(PiocheError, match="Board 2 has"):
+    with pytest.raises(PiocheError, match="Board 2 has the rules"):
         freecell.survey([deal(1), deal(1, Rules(cells=2))])
 
 

@@ -100,6 +100,9 @@ def test_bad_deals_name_the_cause(deals, message):
         "617 Win 5120 1\n618 IMP 88000 2\n11982 Win 731 0\n",
         "3 hard deals\n617,solved\n618,very hard\n11982,impossible\n",
         "Easy: 617, 618\n11982\n",
+        "S\t617\nInt\t618\nS\t11982\n",
+        "Results 2026\nsolved,617\nsolved,618\nImpossible: 11982\n",
+        "617 618\n11982\n",
         "Hard deals\n617\n618\n11982\n",
         "| n | deal |\n|---|---|\n| 1 | 617 |\n| 2 | 618 |\n| 3 | 11982 |\n",
     ],
@@ -127,6 +130,11 @@ def test_files_as_people_write_them(read, content):
         ("deal,moves\n#REF!,90\n", "line 2: '#REF!' is not"),
         ("deal\nNaN\n617\n", "line 2: 'NaN' is not"),
         ('deal,note\n617,"5 long\n618,\n', "a quote is not closed"),
+        ("8101 84 15320\n8102 91 733\n", "line 1: which of these 3 columns"),
+        ("id moves\n1,617\n2,1941\n3,178\n", "line 2: which of these 2 columns"),
+        ("8101\t84\t0.5\n8102\t7\n", "which of these 3 columns"),
+        ("S 4021 84\nS 4022 91\n", "which of these 2 columns"),
+        ("617\nSolved: 1\n", "line 2: 'Solved:' is not"),
         ("# nothing\n", "holds no deal numbers"),
         (b"1\n" * (FILE_LIMIT // 2 + 1), "larger than the limit of 16 MiB"),
     ],
@@ -135,6 +143,11 @@ def test_files_as_people_write_them(read, content):
 def test_bad_files_name_the_line(read, content, message):
     with pytest.raises(PiocheError, match=message):
         read(content)
+
+
+def test_several_deals_a_line_are_a_list_if_they_are_in_order_or_many(read):
+    assert read("11 12 13\n14 15 16\n") == list(range(11, 17))
+    assert read("9 8 7 6 5 4 3 2\n1 10 11\n") == list(range(1, 12))
 
 
 def test_notices_of_titles_are_counted(read, caplog):

@@ -22,7 +22,7 @@ ENDLESS = "1-8000000000"
 # The command itself, but committing all the time, so that a fault may well strike in a commit.
 PROGRAM = """
 import resource, signal, sys
-from pioche.benchmarks.running import store
+from pioche.benchmarks import store
 from pioche.cli.main import main
 store.SECONDS_BETWEEN_COMMITS = 0
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -102,7 +102,7 @@ def test_a_full_disk(tmp_path, with_csv):
     with surveying(ENDLESS, *flags, largest_file=150_000) as process:
         _, errors = process.communicate(timeout=120)
     assert process.returncode == 2 and errors.startswith("Error: Cannot ")
-    assert not list(tmp_path.glob("*partial")) and not (tmp_path / "rows").exists()
+    assert not list(tmp_path.glob(".*partial")) and not (tmp_path / "rows").exists()
     assert_resumes(tmp_path / "store")
 
 

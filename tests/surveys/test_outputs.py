@@ -1,5 +1,8 @@
 import os
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +27,49 @@ def test_ctrl_c_keeps_the_old_file_and_what_was_written(tmp_path):
         raise KeyboardInterrupt
     contents = {file.name: file.read_text() for file in tmp_path.iterdir()}
     assert contents == {"rows.csv": "old", "rows.csv.partial": "new"}
+
+
+def test_what_cannot_replace_its_file_is_kept(tmp_path, monkeypatch, caplog):
+    path, replace = tmp_path / "rows.csv", Path.replace
+
+    def as_on_windows(draft, target):
+        if target == path:
+            raise PermissionError(13, "Access is denied")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    with pytest.raises(PiocheError, match="access is denied"), output_file(path) as file:
+        file.write("new")
+    assert (tmp_path / "rows.csv.partial").read_text() == "new" and ".partial" in caplog.text
+
+
+def test_work_that_fails_keeps_what_it_wrote(tmp_path):
+    with pytest.raises(PiocheError, match="cluster"), output_file(tmp_path / "rows") as file:
+        file.write("new")
+        raise PiocheError("The cluster failed.")
+    assert (tmp_path / "rows.partial").read_text() == "new"
+
+
+def test_the_next_run_removes_a_killed_runs_draft_and_no_living_one(tmp_path):
+    program = (
+        "import os; from pioche.files import output_file\nwith output_file('killed'): os._exit(9)"
+    )
+    with output_file(tmp_path / "living") as file:
+        for _ in range(3):
+            subprocess.run([sys.executable, "-c", program], cwd=tmp_path)
+        assert len(list(tmp_path.iterdir())) == 2
+        file.write("whole")
+    assert (tmp_path / "living").read_text() == "whole"
+
+
+def test_a_folder_that_refuses_files_is_tried_once(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    with monkeypatch.context() as patch, pytest.raises(PiocheError, match="permission denied"):
+        patch.setattr(os, "open", refuse)
+        patch.setattr(sys, "platform", "win32")
+        check_outputs(tmp_path / "rows")
 
 
 def test_a_link_and_the_permissions_survive(tmp_path):

@@ -15,7 +15,6 @@ from click.testing import CliRunner
 
 from pioche import PiocheError, freecell
 from pioche.benchmarks import cluster
-from pioche.benchmarks import work as build
 from pioche.benchmarks.surveys import deciding
 from pioche.cli.main import main
 
@@ -72,6 +71,31 @@ def test_a_larger_budget_tries_unproved_solutions_again_and_never_loses_one(tmp_
     large = freecell.survey("1-4", max_states=60_000, **options)
     assert large.proved > small.proved and large.mean_moves < small.mean_moves
     assert freecell.survey("1-4", max_states=1, **options) == large
+
+
+def test_a_larger_budget_shortens_as_a_fresh_run_would_and_a_smaller_one_reuses(tmp_path, searched):
+    def survey(**limits):
+        searched.clear()
+        return freecell.survey("1-4", method="short", store=tmp_path / "store", **limits)
+
+    first = survey(max_states=300)
+    for limits in {"max_states": 5000}, {}:
+        resumed = survey(**limits)
+        assert resumed == freecell.survey("1-4", method="short", **limits)
+    assert resumed.mean_moves < first.mean_moves
+    assert survey() == survey(max_states=300) == resumed and not searched
+    words = f"freecell survey 1-4 --method short --store {tmp_path / 'store'}"
+    assert f"Moves       mean {resumed.mean_moves:.2f}\n" in CliRunner().invoke(main, words).stdout
+
+
+def test_rows_that_an_older_release_got_wrong_are_searched_again(tmp_path, searched):
+    options = {"rules": SINGLE, "numbering": "pysol", "store": tmp_path / "store"}
+    right = freecell.survey("4,32000", **options)
+    sql(options["store"], "UPDATE results SET search_version = 2, moves = moves + 1")
+    sql(options["store"], "UPDATE results SET verdict = 2 WHERE number = 32000")
+    assert freecell.survey("4,32000", **options) == right
+    searched.clear()
+    assert freecell.survey("4,32000", **options) == right and not searched
 
 
 def test_a_store_of_format_1_knows_which_solutions_were_proved(tmp_path):
@@ -146,7 +170,7 @@ def test_a_search_fits_its_workers_memory(searched):
 
 def test_a_worker_of_another_version_is_refused(scheduler, monkeypatch):
     scheduler.scale(1)
-    monkeypatch.setattr(build, "BUILD", "0.9")
+    monkeypatch.setattr(cluster, "BUILD", "0.9")
     with pytest.raises(PiocheError, match=r"has Pioche \d.*, and this is 0\.9\. Install"):
         freecell.survey("1-3", scheduler=scheduler.scheduler_address)
 

@@ -80,6 +80,25 @@ def test_parts_and_settings_stay_text_and_parts_stay_apart(tmp_path):
     assert (len(same.computed), len(other.computed)) == (0, 5)
 
 
+def test_the_work_goes_on_while_another_program_reads_the_store(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("pioche.benchmarks.store.SECONDS_BETWEEN_COMMITS", 0)
+    monkeypatch.setattr("pioche.benchmarks.store._SECONDS_UNTIL_NOTICE", 0)
+    store, work = tmp_path / "store", Squares()
+    run(Squares(), range(10), store=store)
+    reader = sqlite3.connect(store, check_same_thread=False)
+    reader.executescript("BEGIN; SELECT * FROM results")
+
+    def leave_at_the_end():
+        while len(work.computed) < 4990 or "waiting" not in caplog.text:
+            time.sleep(0.02)
+        reader.rollback()
+
+    threading.Thread(target=leave_at_the_end, daemon=True).start()
+    run(work, range(5000), store=store)
+    assert reader.execute("SELECT count(*) FROM results").fetchone() == (5000,)
+    reader.close()
+
+
 def test_the_progress_bar_goes_to_standard_error_and_only_on_request(capsys):
     run(Squares(), range(50))
     assert capsys.readouterr() == ("", "")

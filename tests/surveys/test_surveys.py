@@ -64,6 +64,7 @@ def test_rows_are_those_of_solve(tmp_path, flags):
     for row in rows_of(tmp_path / "rows.csv"):
         solved = json.loads(invoke("solve", row["deal"], "--json", *flags).stdout)
         assert (row["verdict"], int(row["states"])) == (solved["verdict"], solved["states"])
+        assert int(row["moves"] or 0) == len(solved["moves"])
 
 
 def test_any_jobs_give_the_same_output(tmp_path):
@@ -240,7 +241,9 @@ def test_a_sweep_is_its_surveys_as_a_table_and_a_plot(tmp_path, searched):
     assert [row["solved"] for row in rows_of(tmp_path / "table.csv")] == solved
     assert (tmp_path / "rates.png").read_bytes().startswith(b"\x89PNG")
     searched.clear()
-    assert [line.split()[3] for line in invoke(*words).stdout.splitlines()[1:]] == solved
+    table = [line.split() for line in invoke(*words).stdout.splitlines()[1:]]
+    assert [row[3] for row in table] == solved
+    assert table[1][-1] == f"{swept['surveys'][1]['mean_moves']:.2f}"
     assert not searched
 
 
