@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 
 from pioche.benchmarks.store import Part, Store
 from pioche.benchmarks.work import Numbers, Report, Rows, Work, Workers
-from pioche.engine.arguments import whole
+from pioche.engine.arguments import is_whole
+from pioche.engine.errors import PiocheError
 from pioche.engine.machine import available_cores, machine_memory, start_thread
-from pioche.engine.text import printable
+from pioche.engine.text import printable, shown
 
 Inputs = Callable[[Numbers], NDArray[Any]]
 
@@ -56,8 +57,9 @@ class Runner:
         progress: bool = False,
         checked_later: Collection[str] = (),
     ) -> None:
-        rule = f"The number of jobs must be from 1 to {MAX_JOBS}"
-        self._jobs = available_cores() if jobs is None else whole(jobs, 1, MAX_JOBS, rule)
+        if jobs is not None and not is_whole(jobs, 1, MAX_JOBS):
+            raise PiocheError(f"The jobs must be from 1 to {MAX_JOBS}, not {shown(jobs)}.")
+        self._jobs = int(jobs or available_cores())
         self._progress = progress
         self._cluster: Callable[[Work], Any] | None = None
         self.store: Store | None = None

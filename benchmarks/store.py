@@ -45,7 +45,12 @@ class Store:
             raise PiocheError(f"Cannot use the store {path}: {error}.") from error
         try:
             self.query("PRAGMA cache_spill = OFF")  # Or each row would wait for the readers.
-            self.settings = self.write(lambda: self._adopt(kind, settings))
+            # Even a write that changes nothing waits for the readers, so look first.
+            if not self.query("SELECT 1 FROM sqlite_master"):
+                self.write(lambda: self._create({"kind": kind, **settings}))
+            self.settings = self._when_free(self._settings, wait=True)
+            if (other := self.settings.get("kind")) != kind:
+                raise PiocheError(f"{path} is the store of a {other}, not of a {kind}.")
             names = {**self.settings, **settings}.keys() - {"kind", *unchecked}
             self.require({name: settings.get(name) for name in sorted(names)})
         except BaseException:
@@ -116,23 +121,20 @@ class Store:
     def _values(self, query: str) -> list[Any]:
         return [value for (value,) in self.query(query)]
 
-    def _adopt(self, kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The stored settings, which in a new store are these."""
+    def _create(self, settings: Mapping[str, Any]) -> None:
         execute = self.database.execute
-        if not execute("SELECT 1 FROM sqlite_master").fetchone():
-            execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            execute(f"PRAGMA user_version = {FORMAT}")
-            execute("CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)")
-            execute("CREATE TABLE parts (part INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)")
-            for name, value in {"kind": kind, **settings}.items():
-                execute(
-                    "INSERT INTO settings (name, value) VALUES (?, ?)", (name, json.dumps(value))
-                )
-        rows = execute("SELECT name, value FROM settings")
-        stored = {name: json.loads(str(value)) for name, value in rows}
-        if (other := stored.get("kind")) != kind:
-            raise PiocheError(f"{self.path} is the store of a {other}, not of a {kind}.")
-        return stored
+        if execute("SELECT 1 FROM sqlite_master").fetchone():  # Another run came first.
+            return
+        execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        execute(f"PRAGMA user_version = {FORMAT}")
+        execute("CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)")
+        execute("CREATE TABLE parts (part INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)")
+        for name, value in settings.items():
+            execute("INSERT INTO settings (name, value) VALUES (?, ?)", (name, json.dumps(value)))
+
+    def _settings(self) -> dict[str, Any]:
+        rows = self.database.execute("SELECT name, value FROM settings")
+        return {name: json.loads(str(value)) for name, value in rows}
 
 
 class Part:
@@ -148,15 +150,18 @@ class Part:
             f"CREATE TABLE IF NOT EXISTS results (part INTEGER, number INTEGER, {columns}, "
             "PRIMARY KEY (part, number)) WITHOUT ROWID"
         )
-        store.query("INSERT OR IGNORE INTO parts (name) VALUES (?)", name)
-        [(part,)] = store.query("SELECT part FROM parts WHERE name = ?", name)
+        while not (found := store.query("SELECT part FROM parts WHERE name = ?", name)):
+            store.query("INSERT OR IGNORE INTO parts (name) VALUES (?)", name)
+        [(part,)] = found
         # Qualified, or SQLite would take the name of a missing column for a string.
         values = {name: f'results."{name}"' for name in names}
         for name, older in work.added_columns().items():
             values[name] = (
                 f"coalesce({values[name]}, {older})" if name in store.columns() else older
             )
-        store.query(f"DELETE FROM results WHERE {work.obsolete.format_map(values)}")
+        obsolete = f"FROM results WHERE part = {part} AND {work.obsolete.format_map(values)}"
+        if store.query(f"SELECT 1 {obsolete}"):
+            store.query(f"DELETE {obsolete}")
         self._select = (
             f"SELECT wanted.key, {', '.join(values.values())} FROM json_each(?) AS wanted "
             f"CROSS JOIN results ON part = {part} AND number = wanted.value"

@@ -18,7 +18,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from pioche.benchmarks.runner import BLOCK, blocks
 from pioche.benchmarks.work import Numbers
-from pioche.engine.arguments import whole
 from pioche.engine.errors import PiocheError, error_at
 from pioche.engine.freecell.board import LAST_DEAL
 from pioche.engine.text import (
@@ -104,8 +103,9 @@ class Sample:
     seed: int
 
     def __post_init__(self) -> None:
-        size = whole(self.size, 1, MAX_SAMPLE, f"A sample holds from 1 to {MAX_SAMPLE:,} deals")
-        vars(self).update(size=size)
+        if not isinstance(self.size, Integral) or not 1 <= self.size <= MAX_SAMPLE:
+            rule = f"A sample holds from 1 to {MAX_SAMPLE:,} deals"
+            raise PiocheError(f"{rule}, not {shown(self.size)}.")
         if self.size > self.population.size:
             raise PiocheError(
                 f"A sample of {self.size:,} cannot be drawn from {self.population.size:,} deals."

@@ -10,13 +10,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from pioche.engine.arguments import whole
 from pioche.engine.errors import IllegalMoveError, PiocheError
 from pioche.engine.freecell.board import LAST_DEAL, Board
 from pioche.engine.freecell.notation.drawing import board_text
 from pioche.engine.freecell.packed.position import TO_EMPTY
 from pioche.engine.freecell.rules import CARDS, SUITS, Rules, given_rules
-from pioche.rl.pictures import text_picture
 from pioche.solvers.freecell.batch import ACTIONS, FACTS, WAIT, Batch
 
 Observation = dict[str, NDArray[np.int8]]
@@ -46,10 +44,10 @@ class FreeCellVectorEnv(VectorEnv):
         render_mode: str | None = None,
     ) -> None:
         max_steps = max_steps if max_episode_steps is None else max_episode_steps
-        self._max_steps = whole(max_steps, 1, 2**62, "max_steps must be a whole number above 0")
-        self.num_envs = num_envs = whole(
-            num_envs, 1, 2**31, "num_envs must be a whole number above 0"
-        )
+        for name, count in ("num_envs", num_envs), ("max_steps", max_steps):
+            if not isinstance(count, Integral) or count < 1:
+                raise PiocheError(f"{name} must be a whole number above 0, not {count!r:.40}.")
+        self.num_envs, self._max_steps = num_envs, max_steps
         if render_mode not in (None, "ansi", "rgb_array"):
             raise PiocheError(f'The render mode is "ansi" or "rgb_array", not {render_mode!r:.40}.')
         self._rules, self._automatic, self.render_mode = given_rules(rules), automatic, render_mode
@@ -205,6 +203,8 @@ class FreeCellEnv(Env[Observation, np.int64]):
 
 def _picture(board: Board) -> NDArray[np.uint8]:
     """Of one size for every position, as a video needs."""
+    from pioche.rl.pictures import text_picture
+
     rules = board.rules
     longest = SUITS * rules.ranks // rules.columns + rules.ranks
     return text_picture(board_text(board, colour=False), longest + 6, 48)
