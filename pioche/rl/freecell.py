@@ -15,6 +15,7 @@ from pioche.engine.freecell.board import LAST_DEAL, Board
 from pioche.engine.freecell.notation.drawing import board_text
 from pioche.engine.freecell.packed.position import TO_EMPTY
 from pioche.engine.freecell.rules import CARDS, SUITS, Rules, given_rules
+from pioche.rl.pictures import text_picture
 from pioche.solvers.freecell.batch import ACTIONS, FACTS, WAIT, Batch
 
 Observation = dict[str, NDArray[np.int8]]
@@ -203,8 +204,6 @@ class FreeCellEnv(Env[Observation, np.int64]):
 
 def _picture(board: Board) -> NDArray[np.uint8]:
     """Of one size for every position, as a video needs."""
-    from pioche.rl.pictures import text_picture
-
     rules = board.rules
     longest = SUITS * rules.ranks // rules.columns + rules.ranks
     return text_picture(board_text(board, colour=False), longest + 6, 48)

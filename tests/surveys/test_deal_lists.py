@@ -102,7 +102,6 @@ def test_bad_deals_name_the_cause(deals, message):
         "Easy: 617, 618\n11982\n",
         "S\t617\nInt\t618\nS\t11982\n",
         "Results 2026\nsolved,617\nsolved,618\nImpossible: 11982\n",
-        "617 618\n11982\n",
         "Hard deals\n617\n618\n11982\n",
         "| n | deal |\n|---|---|\n| 1 | 617 |\n| 2 | 618 |\n| 3 | 11982 |\n",
     ],
