@@ -26,7 +26,7 @@ from pioche.engine.text import quoted
 from pioche.pages.djardin import operands
 from pioche.play import LEVELS, MAX_TARGET
 from pioche.play.djardin import Person, Sitting
-from pioche.solvers.djardin.advice import RatedMove, advise, analyse
+from pioche.solvers.djardin.advice import Advice, advise, analyse
 from pioche.web.context import Context, Id, Json, Save
 
 _LONGEST_NAME = 20
@@ -236,7 +236,8 @@ def advise_on_table(
         raise PiocheError(Message("no_other_hands"))
     table = Table({pile["at"]: pile["card"] for pile in piles})
     view = describe_view(table, hand, [each["cards"] for each in opponents])
-    moves = advise(view, drawn=drawn, stop=context.stop)
+    last_turns = [each["last_turn"] for each in opponents]
+    moves = advise(view, drawn=drawn, last_turns=last_turns, stop=context.stop)
     return _advice(moves, table, hand, drawn)
 
 
@@ -349,13 +350,13 @@ def _turns(table: Table, history: Iterable[PublicTurn]) -> Iterator[Turn]:
 
 
 def _advice(
-    moves: list[RatedMove], table: Table, hand: Sequence[int], drawn: int | None
+    moves: Advice, table: Table, hand: Sequence[int], drawn: int | None
 ) -> Advised:
     rated = [
         Rated(move=_move(move.action, table, drawn), chance=move.chance)
         for move in moves[:_MOVES_ADVISED]
     ]
-    return Advised(moves=rated, cut_short=False, piles=_piles(table), hand=hand)
+    return Advised(moves=rated, cut_short=moves.cut_short, piles=_piles(table), hand=hand)
 
 
 def _move(action: Action | Place, table: Table, drawn: int | None = None) -> Json:

@@ -335,7 +335,7 @@ class Screen {
   #cards({ game, chosen, isExchanging, drew, study }) {
     const hand = study?.entry.position.hand ?? game.hand;
     if (!hand) return upTo(game.seats[game.seat].cards).map(() => make("div", { class: "back" }));
-    const marked = indicesIn(hand, study ? cardsOf(study.entry.move) : drew);
+    const marked = indicesIn(hand, study ? cardsOf(study.entry.move) : game.over ? [] : drew);
     return hand.map((card, index) => {
       const isChoosing = isMyTurn(game) && !isExchanging && !study;
       const ways = waysOf(game, index).length;

@@ -18,7 +18,10 @@ import { percent, t } from "../words.js";
 import { afterLaying, isAt, labelled, placementsOf, placeWords, withSum } from "./moves.js";
 
 const SMALLEST = 24; // Pixels of a place. A table that needs less scrolls.
+const SMALL = 40; // With no room for a sum beside a card.
 const LARGEST = 96;
+/** @type {ScrollIntoViewOptions} */
+const CENTRED = { block: "nearest", inline: "center" };
 export const ARRIVAL_MS = 350; // Between two cards of a chain.
 
 /**
@@ -63,14 +66,14 @@ export function drawToggle(id, isOpen) {
 export const waitingStatus = (state) => [state, t(`app_status_${state}`), t(`app_detail_${state}`)];
 
 /**
- * Every place of the rectangle that holds the piles, and one more all round.
+ * Every place of the rectangle that holds the piles, and of a margin all round.
  * @param {Placement[]} piles
  */
-export function around(piles) {
+export function around(piles, margin = 1) {
   const [rows, columns] = [0, 1].map((axis) => {
     const taken = [0, 1, ...piles.map(({ at }) => at[axis])];
-    const first = Math.min(...taken) - 1;
-    return upTo(Math.max(...taken) + 2 - first).map((n) => first + n);
+    const first = Math.min(...taken) - margin;
+    return upTo(Math.max(...taken) + margin + 1 - first).map((n) => first + n);
   });
   return rows.flatMap((row) => columns.map((column) => /** @type {Place} */ ([row, column])));
 }
@@ -188,7 +191,8 @@ export class TableView {
     refill(list, rows);
     refill(steps, entry.move.play ? stepButtons : []);
     scrollTo(list, rows[entries.indexOf(entry)]);
-    const places = [...around(entry.position.piles), ...chain.map(({ at }) => at)];
+    steps.querySelector("[aria-pressed=true]")?.scrollIntoView(CENTRED);
+    const places = around([...entry.position.piles, ...chain], 0);
     this.#fill(places, [...piles.map((pile) => newPile(pile, marks)), ...ghosts.reverse()]);
   }
 
@@ -201,7 +205,7 @@ export class TableView {
     this.#extent = [top, left].map(
       (first, axis) => Math.max(...places.map((at) => at[axis])) - first + 1,
     );
-    const free = [...new Map(places.map((at) => [`${at}`, placed(at, "free")])).values()];
+    const free = places.map((at) => placed(at, "free"));
     for (const element of [...free, ...elements]) {
       const [row, column] = String(element.dataset.key).split(",").map(Number);
       element.style.gridArea = `${row - top + 1} / ${column - left + 1}`;
@@ -212,9 +216,12 @@ export class TableView {
 
   #fit() {
     const [rows, columns] = this.#extent;
-    const { width, height } = this.#parts.piles.getBoundingClientRect();
+    const { piles } = this.#parts;
+    const { width, height } = piles.getBoundingClientRect();
     const size = Math.floor(Math.min(width / columns, height / rows, LARGEST));
-    this.#parts.piles.style.setProperty("--tile", `${Math.max(SMALLEST, size)}px`);
+    piles.style.setProperty("--tile", `${Math.max(SMALLEST, size)}px`);
+    piles.classList.toggle("small", size < SMALL);
+    if (size < SMALLEST) piles.querySelector(".ghost, .way, .recent")?.scrollIntoView(CENTRED);
   }
 
   /**
