@@ -32,8 +32,8 @@ def game_page(record: Record) -> str:
     first, last = games[0], games[-1]
     moments = [_Moment(Message("page_deal"), first.table, first.hands, len(first.stock))]
     for turn, before, after in zip(record.turns, games, games[1:], strict=False):
-        moments += _moments(turn, _player(record, turn.seat), before, after)
-    end = _Moment(_ending(record), last.table, last.hands, len(last.stock), record.winner)
+        moments += _moments(turn, record.bots[turn.seat], before, after)
+    end = _Moment(record.ending(), last.table, last.hands, len(last.stock), record.winner)
     moments.append(end._replace(turn=len(record.turns)))
     frames = [
         Frame(
@@ -51,20 +51,8 @@ def game_page(record: Record) -> str:
     return player_page(title, summary, table, frames)
 
 
-def _player(record: Record, seat: int) -> Message:
-    return Message("page_player", name=record.bots[seat], seat=Message("page_seat", seat=seat))
-
-
-def _ending(record: Record) -> Message:
-    if record.forfeit:
-        seat, reason = record.forfeit
-        return Message("page_forfeits", who=_player(record, seat), reason=reason)
-    if record.winner is not None:
-        return Message("page_wins", who=_player(record, record.winner), count=record.points)
-    return Message("page_unfinished" if record.unfinished else "page_draw")
-
-
-def _moments(turn: Turn, who: Message, before: Game, after: Game) -> Iterator[_Moment]:
+def _moments(turn: Turn, bot: str, before: Game, after: Game) -> Iterator[_Moment]:
+    who = (bot, Message("page_seat", seat=turn.seat))
     passing = Message("page_passes", who=who)
     ended = _Moment(passing, after.table, after.hands, len(after.stock), turn.seat)
     ended = ended._replace(turn=len(after.turns))
@@ -94,7 +82,7 @@ def _moments(turn: Turn, who: Message, before: Game, after: Game) -> Iterator[_M
         yield ended
 
 
-def _laying(code: str, table: Table, placement: Placement, **values: str) -> Message:
+def _laying(code: str, table: Table, placement: Placement, **values: object) -> Message:
     card, at = placement
     words = Message(code, card=card, place=f"({at[0]},\N{NO-BREAK SPACE}{at[1]})", **values)
     return Message("page_on_pile", move=words, card=table[at]) if at in table else words

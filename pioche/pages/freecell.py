@@ -4,7 +4,7 @@ from pioche.engine.arguments import expect
 from pioche.engine.errors import Message
 from pioche.engine.freecell.notation.drawing import card_faces, cards_svg, places_svg, table_size
 from pioche.engine.freecell.notation.move_writer import PlayedMove, steps
-from pioche.engine.freecell.rules import describe
+from pioche.engine.freecell.rules import describe, place_name
 from pioche.engine.svg import picture
 from pioche.pages import PIECES, Frame, player_page, rank_names
 from pioche.solvers.freecell.result import Result
@@ -37,12 +37,13 @@ def _summary(result: Result) -> Message:
 
 
 def _caption(step: PlayedMove) -> Message:
-    source, target = step.move.source, step.move.target
-    leaving = Message(f"page_from_{source.kind}", number=source.index + 1)
-    arriving = Message(f"page_to_{target.kind}", number=target.index + 1)
-    if target.kind == "column" and (there := step.before.cards_at(target)):
-        arriving = Message("page_to_card", number=target.index + 1, card=there[-1])
-    words = Message("page_move", cards=tuple(step.move.cards), source=leaving, target=arriving)
+    move = step.move
+    source, target = place_name(move.source), place_name(move.target)
+    words = Message("page_move", cards=tuple(move.cards), source=source, target=target)
+    if move.target.kind == "column" and (there := step.before.cards_at(move.target)):
+        words = Message("page_on_card", move=words, card=there[-1])
+    elif move.target.kind == "column":
+        words = Message("page_on_nothing", move=words)
     if step.automatic:
         words = Message("page_automatic", move=words)
     return Message("page_won", move=words) if step.after.is_won else words

@@ -35,7 +35,7 @@ from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.text import printable, quoted
 from pioche.play import LEVELS, MAX_TARGET
 from pioche.solvers.djardin.advice import RatedMove, advise, compare
-from pioche.solvers.djardin.bots.names import BOTS
+from pioche.solvers.djardin.bots.names import BOTS, current_name
 from pioche.solvers.djardin.hosting.naming import Entrant, entrant
 from pioche.solvers.djardin.hosting.processes import player_for
 from pioche.solvers.djardin.hosting.seats import BotFault
@@ -250,7 +250,7 @@ class Sitting:
 
     def _check_person(self) -> None:
         if self.over or self.bot_to_move:
-            raise IllegalMoveError(Message("sitting_is_over" if self.over else "bots_turn"))
+            raise IllegalMoveError(Message("dj_game_over" if self.over else "bots_turn"))
 
     def _seed_bots(self) -> None:
         """By the turn too, or a bot that is resumed at every turn would repeat its choices."""
@@ -272,5 +272,6 @@ def _players(names: Sequence[str], people: Sequence[bool], bots: Sequence[object
         if name not in LEVELS and name.partition(":")[0] not in BOTS:
             raise PiocheError(f"{quoted(name)} is not built in; to run it, name the bots again")
     # A later game has other seats than the first, so the same names go back to their own.
-    given = iter(own if not bots or sorted(map(str, bots)) == sorted(own) else bots)
+    is_same = not bots or sorted(map(str, bots)) == sorted(own)
+    given = iter(map(current_name, own) if is_same else bots)
     return [Person(name) if people[seat] else next(given) for seat, name in enumerate(names)]

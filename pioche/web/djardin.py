@@ -349,9 +349,7 @@ def _turns(table: Table, history: Iterable[PublicTurn]) -> Iterator[Turn]:
         table = Table({**table, **{at: card for card, at in turn.placements}}, size=table.size)
 
 
-def _advice(
-    moves: Advice, table: Table, hand: Sequence[int], drawn: int | None
-) -> Advised:
+def _advice(moves: Advice, table: Table, hand: Sequence[int], drawn: int | None) -> Advised:
     rated = [
         Rated(move=_move(move.action, table, drawn), chance=move.chance)
         for move in moves[:_MOVES_ADVISED]

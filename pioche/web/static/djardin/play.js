@@ -69,7 +69,7 @@ export default function () {
   return {
     async enter() {
       document.title = "Djardin · Pioche";
-      const game = await someGame();
+      const game = (await lastGame("djardin")) ?? (await call("djardin/new", {}));
       screen ??= new Screen(game);
       screen.show(game);
     },
@@ -83,8 +83,6 @@ export default function () {
   };
 }
 
-const someGame = async () => (await lastGame("djardin")) ?? call("djardin/new", {});
-
 /** @param {Game} game */
 const isMyTurn = (game) => !game.over && game.holder === game.seat;
 
@@ -97,6 +95,9 @@ const isBotsTurn = (game) => !game.over && game.seats[game.seat].level !== null;
  */
 const isLooking = (game) =>
   isShared(game.seats) && !game.over && game.holder !== null && !isMyTurn(game);
+
+/** @param {Game} game */
+const hidden = (game) => ({ ...game, hand: null, holder: null });
 
 /** @type {(game: Game, index: number) => Placement[]} */
 const waysOf = (game, index) => game.ways.filter(({ card }) => card === game.hand?.[index]);
@@ -117,13 +118,13 @@ class Screen {
     wire({
       "end-turn": () => this.#now(() => this.#send("finish")),
       "take-back": () => inTurn(() => this.#game.laid.length && this.#send("undo")),
-      exchange: () => this.#toggle(this.#store.state.isExchanging, () => this.#beginExchange()),
+      exchange: () => this.#toggle("exchange", () => this.#store.update({ isExchanging: true })),
       discard: () => this.#now(() => this.#exchange(this.#chosenCards())),
       replace: () => this.#now(() => this.#send("replace").then(leadToPlaces)),
-      advise: () => this.#toggle(this.#isStudying(), () => this.#advise()),
-      review: () => this.#toggle(this.#isStudying(), () => this.#review()),
+      advise: () => this.#toggle("advise", () => this.#advise()),
+      review: () => this.#toggle("review", () => this.#review()),
       "follow-advice": () => this.#now(() => this.#follow()),
-      "hide-cards": () => this.show({ ...this.#game, hand: null, holder: null }),
+      "hide-cards": () => this.show(hidden(this.#game)),
       "curtain-button": () => this.#now(() => this.#load("djardin/show", { reveal: true })),
       "next-game": () => this.#now(() => this.#load("djardin/next")),
       "next-match": setUp,
@@ -152,9 +153,9 @@ class Screen {
 
   /** Whoever comes back to a shared screen may be someone else. */
   leave() {
-    const game = this.#game;
-    this.show(isShared(game.seats) ? { ...game, hand: null, holder: null } : game);
+    const game = isShared(this.#game.seats) ? hidden(this.#game) : this.#game;
     this.#botsTurn.cancel();
+    this.#store.update({ game, ...this.#view.closed() });
   }
 
   close() {
@@ -191,7 +192,6 @@ class Screen {
   async #letBotMove(signal, arrival) {
     /** @param {import("../api.js").Waiting} waiting */
     const onWaiting = (waiting) => waiting === "compiling" && this.#store.update({ waiting });
-    await pause(0); // The screen may be about to be left.
     while (!signal.aborted) {
       try {
         const seen = pause(prefersCalm() ? 0 : arrival + BOT_PAUSE_MS);
@@ -200,6 +200,7 @@ class Screen {
         await inTurn(() => signal.aborted || this.#advance(next, this.#store.state.drew));
       } catch (error) {
         report(error);
+        if (error instanceof Refusal && error.code === "no_such_saved_game") return;
         await pause(RETRY_MS); // The server may be starting again.
       }
     }
@@ -245,21 +246,14 @@ class Screen {
   }
 
   /**
-   * @param {unknown} isOpen
+   * @param {string} id Of a button that opens and closes something.
    * @param {() => void} open
    */
-  #toggle(isOpen, open) {
+  #toggle(id, open) {
+    const isOpen = byId(id).getAttribute("aria-expanded") === "true";
     notify("");
     this.close();
     if (!isOpen) open();
-  }
-
-  #isStudying() {
-    return this.#store.state.study ?? this.#store.state.waiting;
-  }
-
-  #beginExchange() {
-    this.#store.update({ isExchanging: true });
   }
 
   #chosenCards() {
@@ -311,7 +305,7 @@ class Screen {
     showStatus("turn-status", ...status(state));
     byId("result").textContent = game.over ? resultWords(game) : "";
     byId("result").style.animationDelay = `${ARRIVAL_MS * fresh.length}ms`;
-    if (isUsable(focused) === false && !isUsable(document.activeElement)) refocus();
+    if (focused !== document.body && !isUsable(document.activeElement)) refocus();
   }
 
   /**
@@ -370,8 +364,8 @@ function newlyLaid(before, game) {
 /** @param {number} count */
 const placesWords = (count) => (count ? t("dj_places", { count }) : t("dj_no_place"));
 
-/** @param {Element | null} element Null is given for the body, where no control has the focus. */
-const isUsable = (element) => (element === document.body ? null : element?.checkVisibility());
+/** @param {Element | null} element */
+const isUsable = (element) => element !== document.body && element?.checkVisibility();
 
 /** The focused control has gone: go to the likeliest next one, but never to another's cards. */
 function refocus() {

@@ -17,7 +17,7 @@ import { report } from "../shell.js";
 import { percent, t } from "../words.js";
 import { afterLaying, isAt, labelled, placementsOf, placeWords, withSum } from "./moves.js";
 
-const SMALLEST = 24; // Pixels of a place. A table that needs less scrolls.
+const SMALLEST = 22; // Pixels of a place. A table that needs less scrolls.
 const SMALL = 40; // With no room for a sum beside a card.
 const LARGEST = 96;
 /** @type {ScrollIntoViewOptions} */
