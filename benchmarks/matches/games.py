@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from pioche.benchmarks.work import Compute, Numbers, Rows, Work
 from pioche.engine.djardin.game import MAX_SEED, Game, deal, derive_seeds, shuffle_seed
 from pioche.engine.djardin.packed.packing import Batch, packer_for
-from pioche.engine.djardin.packed.state import NOBODY
+from pioche.engine.djardin.packed.state import NOBODY, PackedTable
 from pioche.engine.djardin.record import Forfeit, record_line, record_of
 from pioche.engine.djardin.rules import MAX_PLAYERS, STANDARD, Rules, checked_rules, whole_number
 from pioche.engine.errors import Stopped
+from pioche.engine.jit.types import column
 from pioche.solvers.djardin.bots.base import BuiltIn
 from pioche.solvers.djardin.hosting.naming import entrant
 from pioche.solvers.djardin.hosting.processes import checked_turn_seconds, is_local, player_for
@@ -183,11 +184,12 @@ class PackedArena:
     def _fill(self, rows: Rows, seating: NDArray, seconds: NDArray) -> None:
         players, games = len(self._bots), len(seating)
         tables = self._batch.tables[:games]
-        rows["winner"][:, :players] = tables["winner"].reshape(-1, players)
-        rows["turns"][:, :players] = tables["turns"].reshape(-1, players)
-        won = tables["winner"][:, None] == np.arange(players)
+        winners = column(tables, PackedTable.winner).reshape(-1, 1)
+        rows["winner"][:, :players] = winners.reshape(-1, players)
+        rows["turns"][:, :players] = column(tables, PackedTable.turns).reshape(-1, players)
+        cards_left = column(tables, PackedTable.hand_sizes).sum(axis=1, keepdims=True)
         by_seat = {
-            "points": won * tables["hand_sizes"].sum(axis=1, keepdims=True),
+            "points": (winners == np.arange(players)) * cards_left,
             "moves": self._batch.turns_taken[:games],
         }
         for name, counts in by_seat.items():

@@ -46,7 +46,7 @@ class _Djardin:
         """Two environments that shared one game would spoil it for each other."""
         return copy.deepcopy(self)
 
-    def _new_observation_space(self) -> spaces.Dict:
+    def _new_observation_space(self) -> Any:
         games = self._games
         most = max(len(games.rules.deck), games.rules.max_turns)
         return spaces.Dict(

@@ -24,6 +24,7 @@ from pioche.engine.djardin.rules import (
 )
 from pioche.engine.djardin.table import table_text
 from pioche.engine.errors import IllegalMoveError, PiocheError
+from pioche.engine.jit.types import Int8, Int16, zeros
 from pioche.solvers.djardin.bots.base import BuiltIn
 
 Observation = dict[str, NDArray[Any]]
@@ -49,7 +50,7 @@ class Steps:
         self._drafts = self._fresh_draft.copy()
         # Whole arrays only: a copy or a pickle would part a slice or a field from its array.
         self._game = packer.deck, batch.tables, batch.hands
-        self._mask = np.zeros(self.action_count, np.int8)
+        self._mask = zeros(Int8, self.action_count)
 
     def set_up(self, game: Game) -> None:
         """Go to a checked game, which may be waiting for a cover."""
@@ -57,7 +58,7 @@ class Steps:
         self._drafts[:], self.forfeiter = self._fresh_draft, NOBODY
         if game.drawn is not None:
             draft = self._drafts[0]
-            draft["move"]["type"], draft["lifted"] = REPLACE, self.cards.index(game.drawn)
+            draft.move.type, draft.lifted = REPLACE, self.cards.index(game.drawn)
         self._turn_to(game.seat)
 
     def choose(self, action: Any) -> bool:
@@ -72,7 +73,7 @@ class Steps:
 
     def last_move(self) -> Any:
         """What the turn that has just ended came to; for a replacement, its pile."""
-        return self._batch.seen.packer.action(self._drafts[0]["made"])
+        return self._batch.seen.packer.action(self._drafts[0].made)
 
     def observe(self, seat: int) -> Observation:
         return {"observation": self.observation(seat), "action_mask": self.mask(seat)}
@@ -82,15 +83,15 @@ class Steps:
         return self._mask.copy() if is_asked else np.zeros_like(self._mask)
 
     def observation(self, seat: int) -> NDArray[np.int16]:
-        seen = np.zeros(self.observation_size, np.int16)
+        seen = zeros(Int16, self.observation_size)
         stepping.observe(*self._game, self._drafts, seat, seen)
         return seen
 
     def text(self, seat: int) -> str:
         table, hand = self._batch.tables[0], self._batch.hands[0, seat]
-        piles = table["piles"][: table["pile_count"]].tolist()
-        tops = {place_of(cell): self.cards[table["grid"][cell]] for cell in piles}
-        held = np.repeat(self.cards, hand["counts"][: len(self.cards)])
+        piles = table.piles[: table.pile_count].tolist()
+        tops = {place_of(cell): self.cards[table.grid[cell]] for cell in piles}
+        held = np.repeat(self.cards, hand.counts[: len(self.cards)])
         return f"{table_text(tops)}\nSeat {seat} holds {' '.join(map(str, held))}"
 
     def _turn_to(self, seat: int) -> None:
@@ -121,7 +122,7 @@ class Episodes(Steps):
         self._batch.deal(np.array([shuffle_seed(self.seed, self.shuffle)]), np.array([bots]))
         self._drafts.data.cast("B")[:] = self._fresh_draft.data.cast("B")
         self.forfeiter = NOBODY
-        self._turn_to(int(self._batch.tables["seat"][0]))
+        self._turn_to(self._batch.tables[0].seat)
 
     def bot_seed(self, seat: int) -> int:
         return derive_seed("bot", self.seed, self.shuffle, seat)
@@ -134,26 +135,24 @@ class Episodes(Steps):
         games = batch.call(0, np.zeros((1, self.players), np.int64))
         bot.choose(batch.observations(bot.cheats), games, _NEVER)
         batch.make_moves(games)
-        self._turn_to(int(batch.tables["seat"][0]))
+        self._turn_to(batch.tables[0].seat)
 
     def make_turn(self, turn: Turn) -> None:
         """Follow a turn that the plain game has checked."""
-        moves: dict[str, list[Any]] = {
-            "play": [Play(turn.placements)],
-            "exchange": [Exchange(turn.discarded)],
-            "replace": [Replace(), *(at for _, at in turn.placements)],
-        }
-        batch, drawn = self._batch, turn.placements[0].card if turn.placements else None
-        for move in moves[turn.kind]:
-            batch.seen.packer.set_move(batch.seen.moves[0], move, drawn)
-            batch.make_moves(np.zeros(1, np.int64))
-        self._turn_to(int(batch.tables["seat"][0]))
+        batch, laid = self._batch, turn.placements
+        moves: list[Any] = [Play(laid) if laid else Exchange(turn.discarded)]
+        if turn.kind == "replace":
+            moves = [Replace(), laid[0].at]
+        for move in moves:
+            batch.seen.packer.set_move(batch.seen.moves[0], move, laid[0].card if laid else None)
+            batch.make_moves(zeros(int, 1))
+        self._turn_to(batch.tables[0].seat)
 
     def score(self, seat: int) -> float:
         """The seat's share of the win in a finished game, as in a match."""
         if self.forfeiter != NOBODY:
             return (seat != self.forfeiter) / (self.players - 1)
-        winner = int(self._batch.tables["winner"][0])
+        winner = self._batch.tables[0].winner
         return 1 / self.players if winner == NOBODY else float(winner == seat)
 
 

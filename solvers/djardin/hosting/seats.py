@@ -71,8 +71,8 @@ class LocalPlayer(Player):
     def __init__(
         self, name: str, load: Callable[[], Callable[[], Any]], sources: Sources | None = None
     ) -> None:
-        self.sources = sources
-        watched = watching.set(sources and sources.watcher)
+        self.sources, self._watcher = sources, sources.watcher if sources else None
+        watched = watching.set(self._watcher)
         try:
             self._make = load()
             if not callable(getattr(self._make(), "act", None)):
@@ -94,7 +94,7 @@ class LocalPlayer(Player):
         """The bot's answer, in objects of our own types only."""
         if drawn is not None and not hasattr(self._bot, "cover"):
             raise IllegalMoveError("Replace() needs a method cover(view, card, rng)")
-        watched, began = watching.set(self.sources and self.sources.watcher), time.perf_counter()
+        watched, began = watching.set(self._watcher), time.perf_counter()
         try:
             if self._bot is None:
                 self._bot, began = self._make(), time.perf_counter()
