@@ -2,9 +2,10 @@ from typing import BinaryIO
 
 import click
 
+from pioche.engine.jit.types import Record
 from pioche.solvers.freecell.guided.network import WEIGHTS, save_network
 from scripts.training.beams import RECIPES, train
-from scripts.training.policy import ROUNDS, practise
+from scripts.training.policy import ROUNDS, train_policy
 
 
 @click.command()
@@ -14,8 +15,9 @@ from scripts.training.policy import ROUNDS, practise
 @click.option("--output", type=click.File("ab", lazy=False), help="Default: the shipped weights.")
 def main(name: str, rounds: int | None, seed: int, output: BinaryIO | None) -> None:
     """Train the network NAME. `short`, `tight` and `suit` start from `standard`."""
+    network: Record
     if name == "policy":
-        network = practise(rounds or ROUNDS, seed)
+        network = train_policy(rounds or ROUNDS, seed)
     else:
         network = train(RECIPES[name]._replace(rounds=rounds or RECIPES[name].rounds), seed)
     if output and output.seekable():

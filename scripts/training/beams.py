@@ -1,22 +1,23 @@
-"""The training loop: gather examples on fresh deals, learn from them, and repeat."""
+"""Training the searches' networks: solve fresh deals, learn from the solutions, and repeat."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import trange
 
 from pioche.engine.freecell.board import LAST_DEAL
 from pioche.engine.freecell.packed.packing import Opening, numbered_openings, pack
-from pioche.engine.freecell.packed.position import LAYOUT, Layout, load, new_layout, play, settle
+from pioche.engine.freecell.packed.position import Layout, load, new_layout, play, settle
 from pioche.engine.freecell.rules import Rules
 from pioche.engine.jit.bits import shift_right, widen
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
-from pioche.solvers.freecell.guided.features import NODE, Node, open_node, take_step
+from pioche.engine.jit.types import Array, Array2, array_of, column, zeros
+from pioche.solvers.freecell.guided.features import Node, move_node, open_node
 from pioche.solvers.freecell.guided.network import Network, load_network
 from pioche.solvers.freecell.guided.search import (
     NO_SOLUTION,
-    PLAN,
     Plan,
+    StoredPlan,
     Workspace,
     advance,
     beam,
@@ -24,9 +25,12 @@ from pioche.solvers.freecell.guided.search import (
     new_workspace,
 )
 from pioche.solvers.freecell.tables import scramble, trace
-from scripts.training.learning import Learner
+from scripts.training.learning import Example, Learner
 
-# What each shipped network is trained on.
+FIRST_TUNING_DEAL = 2_000_000_001  # Lower deals are kept for reporting results.
+_RATE = 3e-3
+_MOST_EXAMPLES = 200_000
+_MOST_WEIGHT = 16
 
 
 class Teacher(NamedTuple):
@@ -77,22 +81,43 @@ RECIPES = {
 }
 
 
-# Solving deals with a guided search, and keeping each step of the solutions as an example.
+def train(recipe: Recipe, seed: int) -> Network:
+    rng = np.random.default_rng(seed)
+    learner = Learner(rng, load_network(recipe.start) if recipe.start else None)
+    layouts = array_of(Layout, [new_layout(rules) for rules in recipe.variants])
+    examples = zeros(Example, _MOST_EXAMPLES)
+    for done in (bar := trange(recipe.rounds, unit="round", disable=None)):
+        count = _gather(recipe, layouts, learner.network(), examples, rng)
+        rate = _RATE * min(1, 1.5 * (1 - done / recipe.rounds))
+        bar.set_postfix(step_loss=learner.learn(layouts, examples[:count], rate))
+    return learner.network()
 
-EXAMPLE = np.dtype(
-    [
-        ("node", NODE),  # A position of a solution,
-        ("step", "i4"),  # the step taken there,
-        ("remaining", "i4"),  # and the cost from there on.
-        ("rival", NODE),  # A position that should look worse,
-        ("rival_extra", "i4"),  # once this much is added to its value.
-        ("step_weight", "f4"),
-        ("rival_weight", "f4"),
-        ("variant", "i4"),  # Which of the recipe's rules.
-    ],
-    align=True,
-)
-_MOST_WEIGHT = 16
+
+def _gather(
+    recipe: Recipe,
+    layouts: Array[Layout],
+    network: Network,
+    examples: Array[Example],
+    rng: np.random.Generator,
+) -> int:
+    count = 0
+    for variant, rules in enumerate(recipe.variants):
+        for teacher in recipe.teachers:
+            deals = rng.integers(FIRST_TUNING_DEAL, LAST_DEAL, teacher.deals)
+            openings, first = numbered_openings(rules, deals), count
+            for plan in teacher.plans:
+                record = array_of(StoredPlan, [plan._replace(seed=int(rng.integers(2**30)))])[0]
+                costs, paths = zeros(int, len(openings)), zeros(int, 2, plan.visits)
+                space, layout, room = new_workspace(plan), layouts[variant], examples[count:]
+                count += gather_examples(
+                    space, layout, network, record, openings, paths, room, costs
+                )
+                openings = openings[costs == NO_SOLUTION]
+            gathered = examples[first:count]
+            column(gathered, Example.variant)[:] = variant
+            column(gathered, Example.step_weight)[:] *= teacher.step_weight
+            column(gathered, Example.rival_weight)[:] *= teacher.rival_weight
+    return count
 
 
 @kernel
@@ -100,11 +125,11 @@ def gather_examples(
     space: Workspace,
     layout: Layout,
     network: Network,
-    plan: Any,
-    openings: np.ndarray,
-    paths: np.ndarray,
-    examples: np.ndarray,
-    costs: np.ndarray,
+    plan: StoredPlan,
+    openings: Array[Opening],
+    paths: Array2[int],
+    examples: Array[Example],
+    costs: Array[int],
 ) -> int:
     """Fill `examples` and, by opening, `costs`. Returns the number of examples."""
     count, path, rival_path = 0, paths[0], paths[1]
@@ -135,7 +160,7 @@ def gather_examples(
 
 @inlined
 def _rival_in_layer(
-    space: Workspace, here: int, depth: int, random: int, path: np.ndarray, example: Any
+    space: Workspace, here: int, depth: int, random: int, path: Array[int], example: Example
 ) -> int:
     """A visit that the beam held at the same time, in vain."""
     width = space.state.plan.width
@@ -147,7 +172,9 @@ def _rival_in_layer(
 
 
 @inlined
-def _rival_in_detour(space: Workspace, here: int, following: int, random: int, example: Any) -> int:
+def _rival_in_detour(
+    space: Workspace, here: int, following: int, random: int, example: Example
+) -> int:
     """A visit wasted before the right step was taken, or else the position before this one.
 
     An example weighs as much as the mistake cost.
@@ -160,53 +187,9 @@ def _rival_in_detour(space: Workspace, here: int, following: int, random: int, e
 
 @subroutine
 def _replay(
-    space: Workspace, layout: Layout, opening: Opening, path: np.ndarray, depth: int, node: Node
+    space: Workspace, layout: Layout, opening: Opening, path: Array[int], depth: int, node: Node
 ) -> None:
     open_node(node, layout, opening, settle(layout, pack(layout, opening, space.state.ends)))
     for index in range(depth):
         step = widen(space.visits[path[index]].step)
-        take_step(node, step, play(layout, load(node.position), step))
-
-
-FIRST_TUNING_DEAL = 2_000_000_001  # Lower deals are kept for reporting results.
-_RATE = 3e-3
-_MOST_EXAMPLES = 200_000
-
-
-def train(recipe: Recipe, seed: int) -> Network:
-    rng = np.random.default_rng(seed)
-    learner = Learner(rng, load_network(recipe.start) if recipe.start else None)
-    layouts = np.array([new_layout(rules) for rules in recipe.variants], LAYOUT)
-    examples = np.zeros(_MOST_EXAMPLES, EXAMPLE)
-    for done in (bar := trange(recipe.rounds, unit="round", disable=None)):
-        count = _gather(recipe, layouts, learner.network(), examples, rng)
-        rate = _RATE * min(1, 1.5 * (1 - done / recipe.rounds))
-        bar.set_postfix(step_loss=learner.learn(layouts, examples[:count], count, rate))
-    return learner.network()
-
-
-def _gather(
-    recipe: Recipe,
-    layouts: np.ndarray,
-    network: Network,
-    examples: np.ndarray,
-    rng: np.random.Generator,
-) -> int:
-    count = 0
-    for variant, rules in enumerate(recipe.variants):
-        for teacher in recipe.teachers:
-            deals = rng.integers(FIRST_TUNING_DEAL, LAST_DEAL, teacher.deals)
-            openings, first = numbered_openings(rules, deals), count
-            for plan in teacher.plans:
-                record = np.array([plan._replace(seed=int(rng.integers(2**30)))], PLAN)[0]
-                costs, paths = np.zeros(len(openings), int), np.zeros((2, plan.visits), int)
-                space, layout, room = new_workspace(plan), layouts[variant], examples[count:]
-                count += gather_examples(
-                    space, layout, network, record, openings, paths, room, costs
-                )
-                openings = openings[costs == NO_SOLUTION]
-            new = examples[first:count]
-            new["variant"] = variant
-            new["step_weight"] *= teacher.step_weight
-            new["rival_weight"] *= teacher.rival_weight
-    return count
+        move_node(node, step, play(layout, load(node.position), step))

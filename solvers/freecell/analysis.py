@@ -1,15 +1,16 @@
-"""The verdict after each legal move of a position."""
+"""Questions that take several searches: the verdict after each move, and the fewest cells."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from threading import Event
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.engine.errors import Stopped
 from pioche.engine.freecell.base_board import check_board
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.packed.packing import OPENING, opening_of
+from pioche.engine.freecell.packed.packing import openings_of
 from pioche.engine.freecell.rules import FOUNDATION, MAX_CELLS, Move, dealt_cells
 from pioche.solvers.freecell.result import (
     DEFAULT_MEMORY,
@@ -21,6 +22,8 @@ from pioche.solvers.freecell.result import (
     Verdict,
 )
 from pioche.solvers.freecell.solver import Solver, solve
+
+NO_WIN = MAX_CELLS + 1  # As a number of cells.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +40,7 @@ def analyse(board: Board, budget: Budget, stop: Event | None = None) -> Analysis
     solver, moves = Solver(board.rules, "fast", budget), list(distinct_moves(board))
 
     def decide(*boards: Board) -> list[Verdict]:
-        outcomes = solver.decide_openings(np.array(list(map(opening_of, boards)), OPENING), stop)
+        outcomes = solver.decide_openings(openings_of(*boards), stop)
         if len(outcomes) < len(boards):
             raise Stopped
         return [VERDICTS[verdict] for verdict in outcomes["verdict"]]
@@ -68,11 +71,6 @@ def distinct_moves(board: Board) -> Iterator[Move]:
             yield move
 
 
-# The fewest free cells with which a position can be won.
-
-NO_WIN = MAX_CELLS + 1
-
-
 @dataclass(frozen=True, kw_only=True)
 class FewestCells:
     """`cells` win, or no number was found to; fewer than `lower_bound` are proved not to."""
@@ -100,7 +98,7 @@ def fewest_cells(
     held = sum(card is not None for card in board.cells)
     least, results = max(held, len(dealt_cells(board.rules))), {}
 
-    def decide(cells: int, which: np.ndarray) -> np.ndarray:
+    def decide(cells: int, which: NDArray[np.integer]) -> NDArray[np.integer]:
         results[cells] = solve(_with_cells(board, cells), "fast", budget)
         return np.array([VERDICTS.index(results[cells].verdict)])
 
@@ -113,8 +111,11 @@ def fewest_cells(
 
 
 def narrow(
-    count: int, start: int, least: int, decide: Callable[[int, np.ndarray], np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
+    count: int,
+    start: int,
+    least: int,
+    decide: Callable[[int, NDArray[np.integer]], NDArray[np.integer]],
+) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
     """For each of `count` positions: the fewest cells found to win, and the fewest that may.
 
     `decide` gives the verdicts of the positions at some indices, with a number of cells.

@@ -1,34 +1,36 @@
-"""Many positions that move at once: the public face of the packed engine."""
+"""Many positions that move at once: the public face of the packed engine.
+
+Users' cards are lower than packed ones by `layout.absent`.
+"""
 
 import functools
 from collections.abc import Iterable, Iterator
 from numbers import Integral
-from typing import Any, overload
+from typing import Any, NamedTuple, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pioche.engine.errors import IllegalMoveError, PiocheError
 from pioche.engine.freecell.board import LAST_DEAL, Board, shuffled_deck
-from pioche.engine.freecell.packed.packing import (
+from pioche.engine.freecell.packed.packing import IN_CELL, Opening, numbered_openings, openings_of
+from pioche.engine.freecell.packed.placed import (
     FIRST_CELL,
     NO_CARD,
-    OPENING,
-    PLACED,
-    Arrays,
     Placed,
-    new_arrays,
-    numbered_openings,
-    opening_of,
-    place_openings,
+    place_opening,
     take_step,
     write_foundations,
 )
 from pioche.engine.freecell.packed.position import (
     DECK,
     TO_HOME,
+    CardSet,
     Layout,
     Step,
+    Steps,
+    StoredPosition,
+    absent_cards,
     automatic,
     first_parents,
     load,
@@ -39,7 +41,7 @@ from pioche.engine.freecell.packed.position import (
     step_target,
     swap_near,
 )
-from pioche.engine.freecell.packed.steps import MAX_STEPS, list_steps
+from pioche.engine.freecell.packed.steps import list_steps, new_step_buffer
 from pioche.engine.freecell.rules import (
     CARDS,
     FOUNDATION,
@@ -52,10 +54,20 @@ from pioche.engine.freecell.rules import (
 from pioche.engine.jit.bits import lowest_bit, popcount, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.members import members
-from pioche.solvers.freecell.deadlocks import DEADLOCKS, Deadlocks, least_moves_aside_afresh
+from pioche.engine.jit.types import (
+    Array,
+    Array2,
+    Array3,
+    Int8,
+    ReadOnly,
+    array_of,
+    column,
+    empty,
+    new,
+    zeros,
+)
+from pioche.solvers.freecell.deadlocks import Deadlocks, least_moves_aside_afresh
 from pioche.solvers.freecell.task import check_covered
-
-# The loops behind `Batch`. Users' cards are lower than packed ones by `layout.absent`.
 
 # An action is TARGETS × card + target. The first three targets are in the order of steps' own.
 HOME, CELL, EMPTY_COLUMN, FIRST_PARENT, SECOND_PARENT = range(5)
@@ -65,132 +77,20 @@ WAIT = -1
 UNDER, ABOVE, BENEATH = range(3)  # What the encoding says of each card.
 FACTS = 3
 
-
-@inlined
-def _step_of(layout: Layout, action: int) -> Step:
-    card, target = action // TARGETS + layout.absent, action % TARGETS
-    if target < FIRST_PARENT:
-        return step_of(card, TO_HOME + target)
-    first, second = first_parents(layout, 1 << card), second_parents(layout, 1 << card)
-    return step_of(card, lowest_bit(first if target == FIRST_PARENT else second))
-
-
-@kernel
-def list_legal(layout: Layout, rows: np.ndarray, legal: np.ndarray, steps: np.ndarray) -> None:
-    """Fill zeroed `legal` with, by position and target, the set of cards that may go there."""
-    for row in range(len(rows)):
-        for index in range(list_steps(layout, load(rows[row].position), layout.series, steps)):
-            card, onto = step_card(widen(steps[index])), step_target(widen(steps[index]))
-            parent = SECOND_PARENT - ((first_parents(layout, 1 << card) >> onto) & 1)
-            target = parent if onto < CARDS else onto - TO_HOME
-            legal[row, unsigned(target)] |= 1 << (card - layout.absent)
-
-
-@kernel
-def fill_mask(legal: np.ndarray, mask: np.ndarray) -> None:
-    for row in range(len(legal)):
-        for target in range(TARGETS):
-            for card in members(legal[row, target]):
-                mask[row, unsigned(widen(card) * TARGETS + target)] = True
-
-
-@kernel
-def pick_actions(legal: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
-    """Turn each draw from [0, 1) into a legal action."""
-    for row in range(len(legal)):
-        count = 0
-        for target in range(TARGETS):
-            count += popcount(legal[row, target])
-        skip, actions[row] = int(draws[row] * count), WAIT
-        for target in range(TARGETS):
-            cards = legal[row, target]
-            if skip < popcount(cards):
-                for _ in range(skip):
-                    cards &= cards - 1
-                actions[row] = lowest_bit(cards) * TARGETS + target
-                break
-            skip -= popcount(cards)
-
-
-@kernel
-def play_actions(
-    layout: Layout, rows: np.ndarray, legal: np.ndarray, actions: np.ndarray, settle: bool
-) -> int:
-    """Play in place. Returns the first row whose action is illegal, or the number of rows."""
-    for row in range(len(rows)):
-        placed, action = rows[row], actions[row]
-        if action == WAIT:
-            continue
-        card, target = action // TARGETS, action % TARGETS
-        if not (0 <= card < CARDS and (legal[row, target] >> card) & 1):
-            return row
-        take_step(layout, placed, _step_of(layout, action))
-        if settle:
-            _settle(layout, placed)
-    return len(rows)
-
-
-@inlined
-def _settle(layout: Layout, placed: Placed) -> None:
-    ready = automatic(layout, load(placed.position))
-    while ready:
-        take_step(layout, placed, step_of(lowest_bit(ready), TO_HOME))
-        ready = automatic(layout, load(placed.position))
-
-
-@inlined
-def _height(placed: Placed, card: int) -> int:
-    height = 0
-    while card < CARDS:
-        card, height = widen(placed.under[unsigned(card)]), height + 1
-    return height
-
-
-@kernel
-def encode(layout: Layout, rows: np.ndarray, out: np.ndarray) -> None:
-    """Fill zeroed `out` with the FACTS of each card. Those that the deck lacks count as home."""
-    for row in range(len(rows)):
-        placed = rows[row]
-        for card in range(CARDS):
-            packed = card + layout.absent
-            below = widen(placed.under[unsigned(packed)]) if packed < CARDS else TO_HOME
-            out[row, card, UNDER] = below - layout.absent * (below < CARDS)
-        for end in members(placed.position.exposed):
-            card, height = widen(end), _height(placed, widen(end))
-            for above in range(height):
-                out[row, unsigned(card - layout.absent), ABOVE] = above
-                out[row, unsigned(card - layout.absent), BENEATH] = height - 1 - above
-                card = widen(placed.under[unsigned(card)])
-
-
-@kernel
-def fill_arrays(layout: Layout, rows: np.ndarray, arrays: Arrays) -> None:
-    for row in range(len(rows)):
-        placed = rows[row]
-        for end in members(placed.position.exposed):
-            card = widen(end)
-            for level in range(_height(placed, card) - 1, -1, -1):
-                arrays.columns[row, placed.place[end], level] = card - layout.absent
-                card = widen(placed.under[unsigned(card)])
-        for held in members(placed.position.cells):
-            arrays.cells[row, widen(placed.place[held]) - FIRST_CELL] = widen(held) - layout.absent
-        write_foundations(layout, load(placed.position), arrays.foundations[row])
-
-
-@kernel
-def fill_bounds(layout: Layout, rows: np.ndarray, deadlocks: Deadlocks, out: np.ndarray) -> None:
-    """Each position in turn is made the layout's deal."""
-    for row in range(len(rows)):
-        position = load(rows[row].position)
-        for card in range(CARDS):
-            layout.dealt_on[card] = (1 << widen(rows[row].under[card])) & DECK
-        in_play = popcount(DECK & ~position.home)
-        out[row] = in_play + least_moves_aside_afresh(layout, position, deadlocks)
-
-
-_OPAQUE = np.dtype((np.void, PLACED.itemsize))  # numpy copies these ten times as fast as records.
+_Rows = ReadOnly[Array[Placed]]
+_Legal = ReadOnly[Array2[CardSet]]  # By position and target, the cards that may go there.
+# numpy copies these ten times as fast as records.
+_OPAQUE = np.dtype((np.void, Placed.dtype.itemsize))
 _BOUNDS_BETWEEN_RETURNS = 2_000
 _shared_layout = functools.cache(new_layout)
+
+
+class Arrays(NamedTuple):
+    """The fields of `Board`, with a row for each position."""
+
+    columns: Array3[Int8]  # By column, its cards from the buried one, then NO_CARD.
+    cells: Array2[Int8]  # A card or NO_CARD.
+    foundations: Array2[Int8]  # By suit, how many cards are home.
 
 
 class Batch:
@@ -209,8 +109,7 @@ class Batch:
         if isinstance(given[0], Batch):
             self._rows = np.concatenate([batch._rows for batch in given])
         else:
-            openings = np.array(list(map(opening_of, given)), OPENING)
-            self._rows = place_openings(self._rules, openings).view(_OPAQUE)
+            self._rows = _rows_of(self._rules, openings_of(*given))
 
     @staticmethod
     def deal(
@@ -224,8 +123,7 @@ class Batch:
             raise PiocheError(f"Deal numbers in a batch run from 1 to {LAST_DEAL}.")
         if numbering != "microsoft":
             shuffled_deck(1, numbering)  # It refuses an unknown numbering.
-        placed = place_openings(rules, numbered_openings(rules, deals, numbering))
-        return _batch(rules, placed.view(_OPAQUE))
+        return _batch(rules, _rows_of(rules, numbered_openings(rules, deals, numbering)))
 
     @property
     def rules(self) -> Rules:
@@ -260,23 +158,22 @@ class Batch:
 
     @property
     def is_won(self) -> NDArray[np.bool_]:
-        return self._placed["position"]["home"] == DECK
+        return self._homes == DECK
 
     @property
     def cards_home(self) -> NDArray[np.int64]:
-        absent = CARDS - SUITS * self._rules.ranks
-        return np.bitwise_count(self._placed["position"]["home"]).astype(np.int64) - absent
+        return np.bitwise_count(self._homes).astype(np.int64) - absent_cards(self._rules)
 
     def legal_mask(self) -> NDArray[np.bool_]:
         """By position, which of the 260 actions are legal."""
-        mask = np.zeros((len(self), ACTIONS), np.bool_)
-        fill_mask(self._legal, mask)
+        mask = zeros(bool, len(self), ACTIONS)
+        _fill_mask(self._legal, mask)
         return mask
 
     def random_actions(self, rng: np.random.Generator) -> NDArray[np.int64]:
         """A legal action for each position, all equally likely, or -1 where there is none."""
-        actions = np.empty(len(self), np.int64)
-        pick_actions(self._legal, rng.random(len(self)), actions)
+        actions = empty(int, len(self))
+        _pick_actions(self._legal, array_of(float, rng.random(len(self))), actions)
         return actions
 
     def step(self, actions: ArrayLike, *, automatic: bool = False) -> "Batch":
@@ -291,8 +188,8 @@ class Batch:
                 f"not {chosen.dtype} of shape {chosen.shape}."
             )
         after, layout = _batch(self._rules, self._rows.copy()), _shared_layout(self._rules)
-        chosen = np.array(chosen, np.int64)
-        row = play_actions(layout, after._placed, self._legal, chosen, bool(automatic))
+        chosen = array_of(int, chosen)
+        row = _play_actions(layout, after._placed, self._legal, chosen, bool(automatic))
         if row < len(self):
             raise IllegalMoveError(f"Action {chosen[row]} is not legal in position {row}.")
         return after
@@ -302,14 +199,17 @@ class Batch:
         board, found = self[row], dict[int, Move]()
         legal = self[[row]].legal_mask()[0]
         for move in board.legal_moves():
-            if legal[action := _action_of(board, move)]:
+            if legal[action := action_of(board, move)]:
                 found.setdefault(action, move)
         return found
 
     def arrays(self) -> Arrays:
         """The `columns`, `cells` and `foundations` of every position. -1 is no card."""
-        arrays = new_arrays(self._rules, len(self))
-        fill_arrays(_shared_layout(self._rules), self._placed, arrays)
+        count, rules = len(self), self._rules
+        columns, cells = zeros(Int8, count, rules.columns, CARDS), zeros(Int8, count, rules.cells)
+        columns[:] = cells[:] = NO_CARD
+        arrays = Arrays(columns, cells, zeros(Int8, count, SUITS))
+        _fill_arrays(_shared_layout(self._rules), self._placed, arrays)
         return arrays
 
     def encode(self) -> NDArray[np.int8]:
@@ -317,8 +217,8 @@ class Batch:
 
         A card lies on a card, or on 52 at home, 53 in a cell, 54 at the base of a column.
         """
-        encoded = np.zeros((len(self), CARDS, FACTS), np.int8)
-        encode(_shared_layout(self._rules), self._placed, encoded)
+        encoded = zeros(Int8, len(self), CARDS, FACTS)
+        _encode(_shared_layout(self._rules), self._placed, encoded)
         return encoded
 
     def canonical_keys(self) -> NDArray[np.void]:
@@ -328,22 +228,32 @@ class Batch:
     def lower_bounds(self) -> NDArray[np.int64]:
         """The deadlock bound: no solution of a position has fewer moves."""
         check_covered(self._rules)
-        layout, deadlocks = new_layout(self._rules), np.zeros(1, DEADLOCKS)[0]
-        bounds = np.empty(len(self), np.int64)
+        layout, deadlocks = new_layout(self._rules), new(Deadlocks)
+        bounds = empty(int, len(self))
         for first in range(0, len(self), _BOUNDS_BETWEEN_RETURNS):
             rows = slice(first, first + _BOUNDS_BETWEEN_RETURNS)
-            fill_bounds(layout, self._placed[rows], deadlocks, bounds[rows])
+            _fill_bounds(layout, self._placed[rows], deadlocks, bounds[rows])
         return bounds
 
     @property
-    def _placed(self) -> NDArray[Any]:
-        return self._rows.view(PLACED)
+    def _placed(self) -> Array[Placed]:
+        return cast("Array[Placed]", self._rows.view(Placed.dtype))
+
+    @property
+    def _homes(self) -> Array[CardSet]:
+        return column(column(self._placed, Placed.position), StoredPosition.home)
 
     @functools.cached_property
-    def _legal(self) -> NDArray[np.int64]:
-        legal, steps = np.zeros((len(self), TARGETS), np.int64), np.empty(MAX_STEPS + 2, np.uint16)
-        list_legal(_shared_layout(self._rules), self._placed, legal, steps)
+    def _legal(self) -> Array2[CardSet]:
+        legal = zeros(int, len(self), TARGETS)
+        _list_legal(_shared_layout(self._rules), self._placed, legal, new_step_buffer())
         return legal
+
+
+def _rows_of(rules: Rules, openings: Array[Opening]) -> NDArray[np.void]:
+    placed = zeros(Placed, len(openings))
+    _place(new_layout(rules), openings, placed, zeros(int, IN_CELL + 1))
+    return placed.view(_OPAQUE)
 
 
 def _batch(rules: Rules, rows: NDArray[np.void]) -> Batch:
@@ -352,7 +262,7 @@ def _batch(rules: Rules, rows: NDArray[np.void]) -> Batch:
     return batch
 
 
-def _action_of(board: Board, move: Move) -> int:
+def action_of(board: Board, move: Move) -> int:
     head, there = move.cards[0], board.cards_at(move.target)
     if move.target.kind != "column":
         target = HOME if move.target == FOUNDATION else CELL
@@ -362,3 +272,122 @@ def _action_of(board: Board, move: Move) -> int:
         is_first = board.rules.by_suit or swap_near(1 << head.suit) == 1 << there[-1].suit
         target = FIRST_PARENT if is_first else SECOND_PARENT
     return TARGETS * head + target
+
+
+@kernel
+def _place(layout: Layout, openings: Array[Opening], rows: Array[Placed], ends: Array[int]) -> None:
+    for row in range(len(rows)):
+        place_opening(layout, openings[row], rows[row], ends)
+
+
+@inlined
+def _step_of(layout: Layout, action: int) -> Step:
+    card, target = action // TARGETS + layout.absent, action % TARGETS
+    if target < FIRST_PARENT:
+        return step_of(card, TO_HOME + target)
+    first, second = first_parents(layout, 1 << card), second_parents(layout, 1 << card)
+    return step_of(card, lowest_bit(first if target == FIRST_PARENT else second))
+
+
+@kernel
+def _list_legal(layout: Layout, rows: _Rows, legal: Array2[CardSet], steps: Steps) -> None:
+    for row in range(len(rows)):
+        for index in range(list_steps(layout, load(rows[row].position), layout.series, steps)):
+            card, onto = step_card(widen(steps[index])), step_target(widen(steps[index]))
+            parent = SECOND_PARENT - ((first_parents(layout, 1 << card) >> onto) & 1)
+            target = parent if onto < CARDS else onto - TO_HOME
+            legal[row, unsigned(target)] |= 1 << (card - layout.absent)
+
+
+@kernel
+def _fill_mask(legal: _Legal, mask: Array2[bool]) -> None:
+    for row in range(len(legal)):
+        for target in range(TARGETS):
+            for card in members(legal[row, target]):
+                mask[row, unsigned(widen(card) * TARGETS + target)] = True
+
+
+@kernel
+def _pick_actions(legal: _Legal, draws: Array[float], actions: Array[int]) -> None:
+    """Turn each draw from [0, 1) into a legal action."""
+    for row in range(len(legal)):
+        count = 0
+        for target in range(TARGETS):
+            count += popcount(legal[row, target])
+        skip, actions[row] = int(draws[row] * count), WAIT
+        for target in range(TARGETS):
+            cards = legal[row, target]
+            if skip < popcount(cards):
+                for _ in range(skip):
+                    cards &= cards - 1
+                actions[row] = lowest_bit(cards) * TARGETS + target
+                break
+            skip -= popcount(cards)
+
+
+@kernel
+def _play_actions(
+    layout: Layout, rows: Array[Placed], legal: _Legal, actions: ReadOnly[Array[int]], settle: bool
+) -> int:
+    """Play in place. Returns the first row whose action is illegal, or the number of rows."""
+    for row in range(len(rows)):
+        placed, action = rows[row], actions[row]
+        if action == WAIT:
+            continue
+        card, target = action // TARGETS, action % TARGETS
+        if not (0 <= card < CARDS and (legal[row, target] >> card) & 1):
+            return row
+        take_step(layout, placed, _step_of(layout, action))
+        while settle and (ready := automatic(layout, load(placed.position))):
+            take_step(layout, placed, step_of(lowest_bit(ready), TO_HOME))
+    return len(rows)
+
+
+@inlined
+def _height(placed: Placed, card: int) -> int:
+    height = 0
+    while card < CARDS:
+        card, height = widen(placed.under[unsigned(card)]), height + 1
+    return height
+
+
+@kernel
+def _encode(layout: Layout, rows: _Rows, out: Array3[Int8]) -> None:
+    """Fill zeroed `out` with the FACTS of each card. Those that the deck lacks count as home."""
+    for row in range(len(rows)):
+        placed = rows[row]
+        for card in range(CARDS):
+            packed = card + layout.absent
+            below = widen(placed.under[unsigned(packed)]) if packed < CARDS else TO_HOME
+            out[row, card, UNDER] = below - layout.absent * (below < CARDS)
+        for end in members(placed.position.exposed):
+            card, height = widen(end), _height(placed, widen(end))
+            for above in range(height):
+                out[row, unsigned(card - layout.absent), ABOVE] = above
+                out[row, unsigned(card - layout.absent), BENEATH] = height - 1 - above
+                card = widen(placed.under[unsigned(card)])
+
+
+@kernel
+def _fill_arrays(layout: Layout, rows: _Rows, arrays: Arrays) -> None:
+    for row in range(len(rows)):
+        placed = rows[row]
+        for end in members(placed.position.exposed):
+            card = widen(end)
+            for level in range(_height(placed, card) - 1, -1, -1):
+                arrays.columns[row, placed.place[end], level] = card - layout.absent
+                card = widen(placed.under[unsigned(card)])
+        for held in members(placed.position.cells):
+            arrays.cells[row, widen(placed.place[held]) - FIRST_CELL] = widen(held) - layout.absent
+        write_foundations(layout, placed.position.home, arrays.foundations[row])
+
+
+@kernel
+def _fill_bounds(layout: Layout, rows: _Rows, deadlocks: Deadlocks, out: Array[int]) -> None:
+    """Each position in turn is made the layout's deal."""
+    for row in range(len(rows)):
+        position = load(rows[row].position)
+        for card in range(CARDS):
+            layout.dealt_on[card] = (1 << widen(rows[row].under[card])) & DECK
+        in_play = popcount(DECK & ~position.home)
+        out[row] = in_play + least_moves_aside_afresh(layout, position, deadlocks)

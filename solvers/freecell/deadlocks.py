@@ -8,9 +8,7 @@ Where a series moves as one, a whole stretch of cards built on each other is one
 one move. Two groups need two moves: the first move of any card of a group has its head in it.
 """
 
-from typing import Any
-
-import numpy as np
+from typing import Annotated
 
 from pioche.engine.freecell.packed.position import (
     CLUBS,
@@ -30,29 +28,41 @@ from pioche.engine.freecell.packed.position import (
 from pioche.engine.freecell.rules import CARDS
 from pioche.engine.jit.bits import highest_bit, lowest_bit, popcount, shift_right, unsigned
 from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.jit.types import Array, Record
 from pioche.solvers.freecell.tables import scramble
 
 _MEMO_BITS = 17
-# The cards of a tangle and what holds them up: all that its answer depends on.
-_MEMO = np.dtype([(name, "i8") for name in ("cards", "on_first", "on_second", "bases", "moves")])
-_BRANCH = np.dtype([("cards", "i8"), ("kept", "i8"), ("moves", "i8")])
+_ByCard = Annotated[Array[CardSet], CARDS]
 
-Deadlocks = Any
-DEADLOCKS = np.dtype(
-    [
-        ("dealt_waiting", "i8", CARDS),  # By card: those that wait for it while it lies as dealt,
-        ("waiting", "i8", CARDS),  # and those that wait for it now.
-        ("dealt_stuck", "i8"),  # The cards that wait for themselves while they lie as dealt.
-        ("moves", "i8"),  # The bound of the position last measured,
-        ("involved", "i8"),  # and the cards that may be in its deadlocks.
-        ("head", "i8", CARDS),  # By card: the head of its group.
-        ("group", "i8", CARDS),  # By head: the cards of its group.
-        ("partners", "i8", CARDS),  # By card: those that it waits for and that wait for it.
-        ("path", "i8", CARDS),
-        ("branches", _BRANCH, CARDS * CARDS),
-        ("memo", _MEMO, 2**_MEMO_BITS),
-    ]
-)
+
+class _Memo(Record):
+    """The cards of a tangle and what holds them up, which is all that its moves depend on."""
+
+    cards: CardSet
+    on_first: CardSet
+    on_second: CardSet
+    bases: CardSet
+    moves: int
+
+
+class _Branch(Record):
+    cards: CardSet
+    kept: CardSet
+    moves: int
+
+
+class Deadlocks(Record):
+    dealt_waiting: _ByCard  # Those that wait for the card while it lies as dealt,
+    waiting: _ByCard  # and those that wait for it now.
+    dealt_stuck: CardSet  # The cards that wait for themselves while they lie as dealt.
+    moves: int  # The bound of the position last measured,
+    involved: CardSet  # and the cards that may be in its deadlocks.
+    head: Annotated[Array[int], CARDS]  # By card: the head of its group.
+    group: _ByCard  # For a head: the cards of its group.
+    partners: _ByCard  # Those that the card waits for and that wait for it.
+    path: Annotated[Array[int], CARDS]
+    branches: Annotated[Array[_Branch], CARDS * CARDS]
+    memo: Annotated[Array[_Memo], 2**_MEMO_BITS]
 
 
 @inlined
@@ -61,7 +71,7 @@ def _suit_from(card: int) -> CardSet:
 
 
 @subroutine
-def study_deal(layout: Layout, position: Position, deadlocks: Deadlocks) -> None:
+def prepare_deal(layout: Layout, position: Position, deadlocks: Deadlocks) -> None:
     """Prepare zeroed `deadlocks` for every position that can follow this one."""
     for card in range(CARDS):
         below = layout.dealt_on[card] if (as_dealt(position) >> card) & 1 else 0
@@ -88,7 +98,7 @@ def least_moves_aside_afresh(layout: Layout, position: Position, deadlocks: Dead
     deadlocks.dealt_stuck = 0
     for card in range(CARDS):
         deadlocks.dealt_waiting[card] = 0
-    study_deal(layout, position, deadlocks)
+    prepare_deal(layout, position, deadlocks)
     moves, tangle = _plain_deadlocks(layout, position, deadlocks)
     return moves + _fewest_to_untangle(deadlocks, tangle)
 
@@ -195,13 +205,9 @@ def _remembered(layout: Layout, position: Position, deadlocks: Deadlocks, tangle
     bases = position.bases & support
     mixed = scramble(tangle ^ scramble(on_first + 3 * on_second + 7 * bases))
     memo = deadlocks.memo[unsigned(shift_right(mixed, 64 - _MEMO_BITS))]
-    if (memo.cards, memo.on_first, memo.on_second, memo.bases) != (
-        tangle,
-        on_first,
-        on_second,
-        bases,
-    ):
-        memo.cards, memo.on_first, memo.on_second, memo.bases = tangle, on_first, on_second, bases
+    key = tangle, on_first, on_second, bases
+    if (memo.cards, memo.on_first, memo.on_second, memo.bases) != key:
+        memo.cards, memo.on_first, memo.on_second, memo.bases = key
         memo.moves = _fewest_to_untangle(deadlocks, tangle)
     return memo.moves
 
@@ -217,7 +223,7 @@ def _fewest_to_untangle(deadlocks: Deadlocks, tangle: CardSet) -> int:
         cards, kept, moves = branch.cards, branch.kept, branch.moves
         if moves >= fewest:
             continue
-        separate_pairs, busiest = _survey_pairs(deadlocks, cards)
+        separate_pairs, busiest = _count_pairs(deadlocks, cards)
         if moves + separate_pairs >= fewest:
             continue
         if separate_pairs:
@@ -262,7 +268,7 @@ def _note_pairs(deadlocks: Deadlocks, tangle: CardSet) -> None:
 
 
 @inlined
-def _survey_pairs(deadlocks: Deadlocks, cards: CardSet) -> tuple[int, int]:
+def _count_pairs(deadlocks: Deadlocks, cards: CardSet) -> tuple[int, int]:
     """A number of pairs that share no group, and the card with the most partners."""
     pairs = most = busiest = 0
     pending = unpaired = cards

@@ -1,184 +1,111 @@
-"""The complete search, and the only source of the verdict "impossible".
+"""The exact search, `dfs`: depth first through the digs of real positions.
 
-It tries every child, and prunes nothing but positions that it has seen, known by their whole keys.
+It prunes nothing but positions that it has seen, known by their whole keys, so running out of
+positions is a proof. After each dig, safe cards go home and cards in cells go on any parent.
 """
 
-from typing import Any
-
-import numpy as np
+from typing import Annotated, NamedTuple
 
 from pioche.engine.freecell.packed.position import (
     SINGLE,
     UNLIMITED_SERIES,
     Layout,
     Position,
+    Steps,
     as_dealt,
-    children,
     is_won,
-    move,
-    parents,
-    play,
-    step_of,
 )
-from pioche.engine.freecell.packed.steps import Key, key_of, position_of
+from pioche.engine.freecell.packed.steps import Key, Keyed, key_of, position_of
 from pioche.engine.freecell.rules import MAX_CELLS
-from pioche.engine.jit.bits import lowest_bit, popcount, prefetch, unsigned, widen
+from pioche.engine.jit.bits import popcount, prefetch, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel
-from pioche.solvers.freecell.digs import DIGS, MAX_DIGS, add_dig_steps, list_digs, park
-from pioche.solvers.freecell.tables import Seen, add, first_slot
-from pioche.solvers.freecell.task import Task, check_covered
-
-# A position's children in the complete search. There is no table here.
-#
-# Each dig gives a child. Two kinds of move follow without choice: safe moves home, and moves from
-# a cell onto a parent. The second kind loses nothing because any later dig can undo it.
-
-MOST_STEPS_A_DIG = 2 * MAX_CELLS + 1
-
-_CHILD = np.dtype([(name, "i8") for name in ("low", "high", "promise")])
-CHILDREN = np.dtype(
-    [("each", _CHILD, MAX_DIGS), ("digs", DIGS), ("unparkings", "u2", MAX_CELLS)], align=True
-)
-
-
-@inlined
-def _series_needed(layout: Layout) -> int:
-    """Single cards reach all that a limited series does. A relaxed series has to move whole."""
-    return UNLIMITED_SERIES if layout.series == UNLIMITED_SERIES else SINGLE
-
-
-@inlined
-def make_children(layout: Layout, position: Position, made: Any) -> int:
-    """Fill `made.each` with the children's keys and promise, and return their number."""
-    digs = made.digs
-    list_digs(layout, position, _series_needed(layout), digs)
-    for dig in range(digs.count):
-        child = made.each[dig]
-        after = play(layout, park(layout, position, digs.parked[dig]), digs.step[dig])
-        after, _ = _unpark(layout, after, made.unparkings, 0)
-        child.low, child.high = key_of(layout, after)
-        child.promise = _promise(after)
-    return digs.count
-
-
-@inlined
-def _unpark(layout: Layout, position: Position, steps: Any, count: int) -> tuple[Position, int]:
-    """Move cards from the cells onto parents while any fits, appending to `count` steps."""
-    fitting = position.cells & children(layout, position.exposed)
-    while fitting:
-        choices = parents(layout, fitting & -fitting) & position.exposed
-        steps[unsigned(count)] = step = step_of(lowest_bit(fitting), lowest_bit(choices))
-        position, count = move(layout, position, step), count + 1
-        fitting = position.cells & children(layout, position.exposed)
-    return position, count
-
-
-@inlined
-def _promise(position: Position) -> int:
-    """Cards home are good; cards in disorder, and cells and columns in use, are bad."""
-    in_use = popcount(position.cells | position.bases)
-    return popcount(position.home) - popcount(as_dealt(position)) - 2 * in_use
-
-
-@kernel
-def retrace(
-    layout: Layout, position: Position, made: Any, path: np.ndarray, steps: np.ndarray
-) -> int:
-    """Fill `steps` with the solution that a path of digs stands for, and return their number."""
-    count = 0
-    for dig in path:
-        list_digs(layout, position, _series_needed(layout), made.digs)
-        position, count = add_dig_steps(layout, position, made.digs, widen(dig), steps, count)
-        position, count = _unpark(layout, position, steps, count)
-    return count
-
+from pioche.engine.jit.types import Array, Int16, Int32, Record, UInt16, new, zeros
+from pioche.solvers.freecell.digs import MAX_DIGS, Digs, after_dig, list_digs, steps_of_digs, unpark
+from pioche.solvers.freecell.tables import KeyTable, add_key, copy_keys, first_slot
+from pioche.solvers.freecell.task import Search, Task
 
 _RUNNING, _WON, _EXHAUSTED, _TABLE_FULL, _STACK_FULL = range(5)
-_STATES_BETWEEN_RETURNS = 50_000
-
-_PENDING = np.dtype(
-    [("low", "i8"), ("high", "i8"), ("depth", "i4"), ("dig", "u2"), ("promise", "i2")]
-)
-_STATE = np.dtype(
-    [
-        ("pending", "i8"),
-        ("stored", "i8"),
-        ("expanded", "i8"),
-        ("depth", "i8"),
-        ("children", CHILDREN),
-        ("slots", "i8", MAX_DIGS),  # By child: where its probe starts.
-    ],
-    align=True,
-)
+_SHARE_OF_MEMORY = 0.85
 
 
-class DepthFirst:
-    """A search that can be paused and taken up again."""
+class _Child(Keyed):
+    score: int
+    slot: int  # Where its probe starts.
+
+
+class _Pending(Keyed):
+    depth: Int32
+    dig: UInt16
+    score: Int16
+
+
+class _State(Record):
+    pending: int
+    stored: int
+    expanded: int
+    depth: int
+    children: Annotated[Array[_Child], MAX_DIGS]
+    digs: Digs
+    unparkings: Annotated[Steps, MAX_CELLS]
+
+
+class _Memory(NamedTuple):
+    stack: Array[_Pending]
+    path: Array[UInt16]  # By depth, the dig that leads to the position being expanded.
+    slots: Array[Keyed]
+    capacity: int  # The keys that the slots may hold.
+
+
+class DepthFirst(Search):
+    states_a_slice = 50_000
 
     def __init__(self, task: Task) -> None:
-        check_covered(task.rules)
-        self._layout, self._root, self._meter = task.layout, task.root, task.meter
-        self._seen = Seen(task.meter)
-        self._state = np.zeros(1, _STATE)[0]
-        self._stack = np.zeros(1024, _PENDING)
-        self._path = np.zeros(len(self._stack), np.uint16)
-        self.is_over = False
-        self.solution: np.ndarray | None = None
+        super().__init__(task)
+        self._seen = KeyTable(task.meter, _SHARE_OF_MEMORY, Keyed, _copy)
+        self._state = new(_State)
+        self._stack, self._path = zeros(_Pending, 1024), zeros(UInt16, 1024)
 
     @property
     def size(self) -> int:
         return self._seen.slots.nbytes + self._stack.nbytes + self._path.nbytes
 
-    def run(self, states: int) -> None:
-        """Expand this many more positions, or fewer if the search is over before."""
-        state, meter = self._state, self._meter
-        while states > 0 and not self.is_over:
-            allowed = meter.allow(min(states, _STATES_BETWEEN_RETURNS))
-            seen = self._seen
-            room = self._stack, self._path, seen.slots, seen.capacity
-            status = _explore(self._layout, self._root, state, *room, allowed)
-            meter.states += int(state["expanded"])
-            states -= int(state["expanded"])
-            self.is_over = status in (_WON, _EXHAUSTED)
-            if status == _WON:
-                path = self._path[1 : state["depth"] + 1]
-                steps = np.zeros(len(path) * MOST_STEPS_A_DIG, np.uint16)
-                count = retrace(self._layout, self._root, state["children"], path, steps)
-                self.solution = steps[:count]
-            elif status == _TABLE_FULL:
-                seen.grow(self.size - seen.slots.nbytes)
-            elif status == _STACK_FULL:
-                self._grow_stack()
-
-    def _grow_stack(self) -> None:
-        more = len(self._stack) // 4 + MAX_DIGS
-        self._meter.require(self.size + more * (self._stack.itemsize + self._path.itemsize))
-        for array in self._stack, self._path:  # In place, so that no copy stands beside it.
-            array.resize(len(array) + more, refcheck=False)
+    def advance(self, states: int) -> None:
+        layout, state, seen = self.layout, self._state, self._seen
+        memory = _Memory(self._stack, self._path, seen.slots, seen.capacity)
+        status = _explore(layout, self.root, state, memory, states)
+        self.meter.states += state.expanded
+        self.is_over = status in (_WON, _EXHAUSTED)
+        if status == _WON:
+            path = self._path[1 : state.depth + 1]
+            self.solution = steps_of_digs(layout, self.root, _series(layout), path, unparks=True)
+        elif status == _TABLE_FULL:
+            seen.grow(self.size - seen.slots.nbytes)
+        elif status == _STACK_FULL:
+            more = len(self._stack) // 4 + MAX_DIGS
+            self.meter.require(self.size + more * (self._stack.itemsize + self._path.itemsize))
+            for array in self._stack, self._path:  # In place, so that no copy stands beside it.
+                array.resize(len(array) + more, refcheck=False)
 
 
 @kernel
-def _explore(
-    layout: Layout,
-    root: Position,
-    state: Any,
-    stack: np.ndarray,
-    path: np.ndarray,
-    slots: np.ndarray,
-    capacity: int,
-    allowed: int,
-) -> int:
+def _copy(larger: Array[Keyed], slots: Array[Keyed]) -> None:
+    copy_keys(larger, slots)
+
+
+@kernel
+def _explore(layout: Layout, root: Position, state: _State, memory: _Memory, allowed: int) -> int:
+    stack, path, slots, capacity = memory
     state.expanded = 0
     if state.stored == 0:
         stack[0].low, stack[0].high = key = key_of(layout, root)
-        add(slots, first_slot(key, len(slots)), key)
+        add_key(slots, first_slot(key, len(slots)), key)
         state.stored = state.pending = 1
     while state.pending:
         top = stack[unsigned(state.pending - 1)]
         position, depth = position_of(layout, Key(top.low, top.high)), widen(top.depth)
         if state.expanded == allowed:
             return _RUNNING
-        count = make_children(layout, position, state.children)
+        count = _make_children(layout, position, state)
         if state.stored + count > capacity:
             return _TABLE_FULL
         if max(state.pending + count, depth) >= len(stack):
@@ -193,24 +120,45 @@ def _explore(
 
 
 @inlined
+def _series(layout: Layout) -> int:
+    """Single cards reach all that a limited series does. A relaxed series has to move whole."""
+    return UNLIMITED_SERIES if layout.series == UNLIMITED_SERIES else SINGLE
+
+
+@inlined
+def _make_children(layout: Layout, position: Position, state: _State) -> int:
+    digs = state.digs
+    list_digs(layout, position, _series(layout), digs)
+    for dig in range(digs.count):
+        child = state.children[dig]
+        after = after_dig(layout, position, digs.parked[dig], digs.step[dig])
+        after, _ = unpark(layout, after, state.unparkings, 0)
+        child.low, child.high = key_of(layout, after)
+        # Cards home are good; cards in disorder, and cells and columns in use, are bad.
+        in_use = popcount(after.cells | after.bases)
+        child.score = popcount(after.home) - popcount(as_dealt(after)) - 2 * in_use
+    return digs.count
+
+
+@inlined
 def _stack_new_children(
-    state: Any, count: int, depth: int, stack: np.ndarray, slots: np.ndarray
+    state: _State, count: int, depth: int, stack: Array[_Pending], slots: Array[Keyed]
 ) -> None:
-    """Stack the children not seen before, the most promising on top."""
+    """Stack the children not seen before, the best on top."""
     bottom = state.pending
     for index in range(count):  # Ask for every slot before using any, so that cache misses overlap.
-        child = state.children.each[index]
-        state.slots[index] = first_slot(Key(child.low, child.high), len(slots))
-        prefetch(slots, state.slots[index])
+        child = state.children[index]
+        child.slot = first_slot(Key(child.low, child.high), len(slots))
+        prefetch(slots, child.slot)
     for index in range(count):
-        child = state.children.each[index]
-        if add(slots, state.slots[index], Key(child.low, child.high)):
-            promise, place = child.promise, state.pending
-            while place > bottom and stack[unsigned(place - 1)].promise >= promise:
+        child = state.children[index]
+        if add_key(slots, child.slot, Key(child.low, child.high)):
+            score, place = child.score, state.pending
+            while place > bottom and stack[unsigned(place - 1)].score >= score:
                 stack[unsigned(place)] = stack[unsigned(place - 1)]
                 place -= 1
-            entry = stack[unsigned(place)]
-            entry.low, entry.high = child.low, child.high
-            entry.depth, entry.dig, entry.promise = depth, index, promise
+            pending = stack[unsigned(place)]
+            pending.low, pending.high = child.low, child.high
+            pending.depth, pending.dig, pending.score = depth, index, score
             state.pending += 1
             state.stored += 1

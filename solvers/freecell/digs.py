@@ -1,14 +1,11 @@
-"""Compound steps for proofs: dig cards out to the cells, then make the step that needed it.
+"""Digs on real positions: park the cards in the way, then make the step that needed it.
 
 A move to a cell can always be put off, at no cost, until the next move that takes from or adds
-to its column. So some shortest solution is a sequence of such digs, and the many positions with
-cards parked for no present purpose are never stored. Clearing a whole column counts as a
-purpose. A dig stops at a card that can safely go home, since sending it there loses nothing.
+to its column. So some shortest solution is a sequence of digs, and the many positions with cards
+parked for no present purpose are never stored. Lemma 2 of docs/search.md has the argument.
 """
 
-from typing import Any
-
-import numpy as np
+from typing import Annotated
 
 from pioche.engine.freecell.packed.position import (
     TO_CELL,
@@ -18,6 +15,7 @@ from pioche.engine.freecell.packed.position import (
     Layout,
     Position,
     Step,
+    Steps,
     children,
     empty_columns,
     free_cells,
@@ -34,21 +32,20 @@ from pioche.engine.freecell.packed.position import (
 from pioche.engine.freecell.packed.steps import longest_series
 from pioche.engine.freecell.rules import CARDS, MAX_CELLS
 from pioche.engine.jit.bits import lowest_bit, popcount, unsigned
-from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.jit.kernel import inlined, kernel, subroutine
+from pioche.engine.jit.types import Array, Record, UInt16, new, zeros
 
 # A card has five targets, and heads a series after up to MAX_CELLS different amounts of digging.
 MAX_DIGS = CARDS * 5 * (MAX_CELLS + 1)
+MOST_STEPS_A_DIG = 2 * MAX_CELLS + 1  # With the moves that empty the cells again.
 
-Digs = Any
-DIGS = np.dtype(
-    [
-        ("count", "i8"),
-        ("series", "i8"),
-        ("parked", "i8", MAX_DIGS),  # By dig: the cards that go to cells,
-        ("step", "i8", MAX_DIGS),  # and the step that follows.
-        ("above", "i8", CARDS),  # By card within reach: the cards above it.
-    ]
-)
+
+class Digs(Record):
+    count: int
+    series: int
+    parked: Annotated[Array[CardSet], MAX_DIGS]  # By dig: the cards that go to cells,
+    step: Annotated[Array[Step], MAX_DIGS]  # and the step that follows.
+    above: Annotated[Array[CardSet], CARDS]  # By card within reach: the cards above it.
 
 
 @subroutine
@@ -135,29 +132,50 @@ def _add_all(digs: Digs, parked: CardSet, cards: CardSet, target: int) -> None:
 
 
 @inlined
-def _next_to_park(position: Position, parked: CardSet) -> Step:
-    return step_of(lowest_bit(parked & position.exposed), TO_CELL)
-
-
-@inlined
-def park(layout: Layout, position: Position, parked: CardSet) -> Position:
+def after_dig(layout: Layout, position: Position, parked: CardSet, step: Step) -> Position:
     while parked & ~position.cells:
-        position = move(layout, position, _next_to_park(position, parked))
-    return position
+        position = move(layout, position, step_of(lowest_bit(parked & position.exposed), TO_CELL))
+    return play(layout, position, step)
 
 
 @inlined
-def add_dig_steps(
-    layout: Layout, position: Position, digs: Digs, dig: int, steps: np.ndarray, count: int
-) -> tuple[Position, int]:
-    """Append a dig to `count` steps. Returns the position after it, and the new count."""
-    parked, last = digs.parked[dig], digs.step[dig]
-    for _ in range(popcount(parked)):
-        steps[count] = step = _next_to_park(position, parked)
-        position = play(layout, position, step)
-        count += 1
-    if not (position.home >> step_card(last)) & 1:  # Else it has just gone home by itself.
-        steps[count] = last
-        position = play(layout, position, last)
-        count += 1
+def unpark(layout: Layout, position: Position, steps: Steps, count: int) -> tuple[Position, int]:
+    """Move cards from the cells onto parents while any fits, appending to `count` steps."""
+    fitting = position.cells & children(layout, position.exposed)
+    while fitting:
+        choices = parents(layout, fitting & -fitting) & position.exposed
+        steps[unsigned(count)] = step = step_of(lowest_bit(fitting), lowest_bit(choices))
+        position, count = move(layout, position, step), count + 1
+        fitting = position.cells & children(layout, position.exposed)
     return position, count
+
+
+def steps_of_digs(layout: Layout, root: Position, series: int, path: Steps, unparks: bool) -> Steps:
+    """The steps of a path, which gives each dig by its index in its position's `list_digs`."""
+    steps = zeros(UInt16, len(path) * MOST_STEPS_A_DIG)
+    return steps[: _retrace(layout, root, series, path, unparks, new(Digs), steps)]
+
+
+@kernel
+def _retrace(
+    layout: Layout,
+    position: Position,
+    series: int,
+    path: Steps,
+    unparks: bool,
+    digs: Digs,
+    steps: Steps,
+) -> int:
+    count = 0
+    for dig in path:
+        list_digs(layout, position, series, digs)
+        parked, last = digs.parked[dig], digs.step[dig]
+        for _ in range(popcount(parked)):
+            steps[count] = step = step_of(lowest_bit(parked & position.exposed), TO_CELL)
+            position, count = play(layout, position, step), count + 1
+        if not (position.home >> step_card(last)) & 1:  # Else it has just gone home by itself.
+            steps[count] = last
+            position, count = play(layout, position, last), count + 1
+        if unparks:
+            position, count = unpark(layout, position, steps, count)
+    return count

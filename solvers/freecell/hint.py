@@ -19,7 +19,7 @@ from pioche.engine.freecell.replay import Positions
 from pioche.engine.freecell.rules import CARDS, FOUNDATION, Move, fits
 from pioche.solvers.freecell.result import Result, Verdict
 
-Search = Callable[[Board], Result]
+Solve = Callable[[Board], Result]
 
 _LONGEST_CHAIN = 12  # Searches spent on seeing whether solutions agree on a way forward.
 
@@ -43,7 +43,7 @@ class Hint:
         return None
 
 
-def hint(start: Board, turns: Sequence[Sequence[Move]], search: Search, decide: Search) -> Hint:
+def hint(start: Board, turns: Sequence[Sequence[Move]], search: Solve, decide: Solve) -> Hint:
     """`search` gives the solutions to follow; `decide` is a quicker one, for verdicts alone."""
     search, decide = functools.cache(search), functools.cache(decide)
     boards = Positions(start, turns)
@@ -61,7 +61,7 @@ def hint(start: Board, turns: Sequence[Sequence[Move]], search: Search, decide: 
     return replace(found, better_move=(search(before).moves or decide(before).moves)[0])
 
 
-def _turning_point(boards: Sequence[Board], decide: Search) -> tuple[int | None, int]:
+def _turning_point(boards: Sequence[Board], decide: Solve) -> tuple[int | None, int]:
     """The last board found winnable and the first proved lost. The last board is lost."""
     verdicts: dict[int, Verdict] = {len(boards) - 1: "impossible"}
 
@@ -76,7 +76,7 @@ def _turning_point(boards: Sequence[Board], decide: Search) -> tuple[int | None,
     return winnable, min(n for n in verdicts if verdicts[n] == "impossible")
 
 
-def _next_move(board: Board, search: Search, decide: Search) -> Move:
+def _next_move(board: Board, search: Solve, decide: Solve) -> Move:
     """The solution's first move, if going on that way lowers the disorder; else a sure way."""
     seen: set[Board] = set()
     ahead = board
@@ -88,7 +88,7 @@ def _next_move(board: Board, search: Search, decide: Search) -> Move:
     return _towards_nearest_progress(board, decide) or search(board).moves[0]
 
 
-def _towards_nearest_progress(board: Board, decide: Search) -> Move | None:
+def _towards_nearest_progress(board: Board, decide: Solve) -> Move | None:
     """The first move of a shortest way to a winnable board with less disorder."""
     level = _disorder(board)
     queue: deque[tuple[Board, Move | None]] = deque([(board, None)])

@@ -1,148 +1,47 @@
-"""The way in to the searches: one board at a time, or numbered deals in bulk."""
+"""The way in to the searches: one board at a time, or deals in bulk."""
 
 import functools
 import logging
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
+from threading import Event
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.engine.errors import Stopped
-from pioche.engine.freecell.base_board import with_automatic_moves
 from pioche.engine.freecell.board import Board
 from pioche.engine.freecell.packed.packing import (
-    IN_CELL,
-    OPENING,
     Opening,
+    board_of,
     numbered_openings,
-    opening_of,
-    start_of,
+    openings_of,
+    pack_and_settle,
 )
-from pioche.engine.freecell.packed.position import (
-    TO_CELL,
-    TO_EMPTY,
-    TO_HOME,
-    Layout,
-    Position,
-    absent_cards,
-    automatic,
-    move,
-    new_layout,
-    step_card,
-    step_of,
-    step_target,
-)
-from pioche.engine.freecell.rules import CARDS, FOUNDATION, SUITS, Card, Move, Place, Rules
-from pioche.engine.jit.bits import lowest_bit, widen
-from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell.guided.playout import Attempts
-from pioche.solvers.freecell.methods import prove, schedule_for
-from pioche.solvers.freecell.proving.proofs import Proof, fault_of, proof_of
-from pioche.solvers.freecell.registry import Method, method_of, search_of
+from pioche.engine.freecell.packed.placed import end_to_end, list_moves, list_solutions, plain_moves
+from pioche.engine.freecell.packed.position import Steps, new_layout
+from pioche.engine.freecell.rules import Rules
+from pioche.engine.jit.kernel import prepare
+from pioche.engine.jit.types import Array, array_of, column
+from pioche.solvers.freecell.fast import Attempt, Attempts, Schedule, schedule_for, try_playouts
+from pioche.solvers.freecell.guided.search import advance, begin
+from pioche.solvers.freecell.meter import UNLIMITED, Meter, OutOfBudget, Progress
+from pioche.solvers.freecell.registry import Method, method_of
 from pioche.solvers.freecell.result import (
     LIMITS,
     MEMORY_LIMIT,
     NO_LIMIT,
     OUTCOME,
     SOLVED,
-    UNLIMITED,
     VERDICTS,
     Budget,
-    Meter,
-    OutOfBudget,
-    Progress,
     Result,
 )
-from pioche.solvers.freecell.task import Solution, Task
+from pioche.solvers.freecell.task import Solution, Task, take_shortcuts
 
-# From a search's steps to the moves that a player makes.
-
-
-def spell_out(board: Board, layout: Layout, start: Position, steps: np.ndarray) -> tuple[Move, ...]:
-    """The solution as plain moves, with cards going home when a program would send them."""
-    every_step = np.zeros(len(steps) + CARDS, np.uint16)
-    count = _add_automatic(layout, start, steps, every_step)
-    moves, after, absent = [], board, absent_cards(board.rules)
-    for step in every_step[:count].tolist():
-        head, target = Card(step_card(step) - absent), step_target(step)
-        for plain in _plain_moves(after, head, target - absent * (target < CARDS)):
-            after = after.play(plain)
-            moves.append(plain)
-    if not after.is_won:
-        raise RuntimeError("The search returned moves that do not win.")
-    return with_automatic_moves(board, moves)
-
-
-@kernel
-def _add_automatic(layout: Layout, position: Position, steps: np.ndarray, out: np.ndarray) -> int:
-    count = taken = 0
-    while True:
-        ready = automatic(layout, position)
-        if ready:
-            step = step_of(lowest_bit(ready), TO_HOME)
-        elif taken < len(steps):
-            step, taken = widen(steps[taken]), taken + 1
-        else:
-            return count
-        position = move(layout, position, step)
-        out[count] = step
-        count += 1
-
-
-def _plain_moves(board: Board, head: Card, target: int) -> Iterator[Move]:
-    source, cards = _find(board, head)
-    free = [Place("cell", index) for index, card in enumerate(board.cells) if card is None]
-    if target == TO_HOME:
-        destination = FOUNDATION
-    elif target == TO_CELL:
-        destination = free[0]
-    elif target == TO_EMPTY:
-        destination = Place("column", board.columns.index(()))
-    else:
-        destination, _ = _find(board, Card(target))
-    if board.rules.series != "single":
-        yield Move(cards, source, destination)
-        return
-    parked = list(zip(cards[:0:-1], free[: len(cards) - 1], strict=True))
-    yield from (Move((card,), source, cell) for card, cell in parked)
-    yield Move((head,), source, destination)
-    yield from (Move((card,), cell, destination) for card, cell in reversed(parked))
-
-
-def _find(board: Board, card: Card) -> tuple[Place, tuple[Card, ...]]:
-    """Where a card is, and the cards from it to the exposed one."""
-    for index, column in enumerate(board.columns):
-        if card in column:
-            return Place("column", index), column[column.index(card) :]
-    return Place("cell", board.cells.index(card)), (card,)
-
-
-# Holding a search's verdict against code that shares nothing with it. A failure is our fault.
-
-
-def check_solution(rules: Rules, opening: Opening, steps: np.ndarray) -> None:
-    layout = new_layout(rules)
-    start, _ = start_of(layout, opening)
-    spell_out(_board_of(rules, opening), layout, start, steps)
-
-
-def check_proof(task: Task) -> None:
-    board = _board_of(task.rules, task.opening)
-    if fault := fault_of(board, proof_of(board, task.layout, task.proof)):
-        raise RuntimeError(f"The checker refuses the proof of {board!r}: {fault}.")
-
-
-def _board_of(rules: Rules, opening: Opening) -> Board:
-    count = opening["count"]
-    cards = [Card(card - absent_cards(rules)) for card in opening["cards"][:count].tolist()]
-    places: list[list[Card]] = [[] for _ in range(IN_CELL + 1)]
-    for card, place in zip(cards, opening["places"][:count].tolist(), strict=True):
-        places[place].append(card)
-    cells = (*places[IN_CELL], *[None] * (rules.cells - len(places[IN_CELL])))
-    homes = (rules.ranks - sum(card.suit == suit for card in cards) for suit in range(SUITS))
-    return Board(tuple(map(tuple, places[: rules.columns])), cells, tuple(homes), rules)
-
+if TYPE_CHECKING:
+    from pioche.solvers.freecell.proving.proofs import Proof
 
 _DEALS_AT_ONCE = 512
 
@@ -150,7 +49,8 @@ _DEALS_AT_ONCE = 512
 class Solver:
     """One thread's searches under one set of rules.
 
-    With `check`, deals in bulk have their solutions replayed and their proofs checked.
+    With `check`, deals in bulk have their solutions replayed and their proofs checked, by code
+    that shares nothing with the searches.
     """
 
     def __init__(
@@ -161,27 +61,39 @@ class Solver:
         *,
         check: bool = False,
     ) -> None:
-        self._checks = check
-        self._search = search_of(method)
-        self._rules, self._method, self._budget = rules, method, budget or Budget()
-        self._layout = new_layout(rules)
-        schedule, states = schedule_for(rules), self._budget.max_states or UNLIMITED
-        self._attempts = Attempts(rules, self._layout, schedule.attempts, states, schedule.playouts)
+        self._rules, self._method, self._budget = rules, method_of(method), budget or Budget()
+        self._layout, self._checks = new_layout(rules), check
+        self._is_fast = method == "fast"  # Then an attempt's win is the answer.
+        schedule = schedule_for(rules) if self._method.after_attempts else Schedule()
+        # What nearly every solve needs, so that a first run compiles it all at once on every core.
+        self._kernels: list[Callable[..., object]] = [pack_and_settle, list_solutions]
+        if schedule.playouts:
+            self._kernels += [try_playouts]
+        if schedule.searches and not (self._is_fast and schedule.playouts):
+            self._kernels += [begin, advance, take_shortcuts]
+        self._attempts = Attempts(
+            rules, self._layout, schedule, self._budget.max_states or UNLIMITED
+        )
 
     def solve(
         self,
         board: Board,
-        stop: threading.Event | None = None,
+        stop: Event | None = None,
         progress: Progress | None = None,
-        take_proof: Callable[[Proof], None] | None = None,
+        take_proof: Callable[["Proof"], None] | None = None,
     ) -> Result:
         """Solve a board of this solver's rules. Raises `Stopped` soon after `stop` is set."""
-        meter = Meter(self._budget, stop, progress)
-        task, limit = self._run(np.array([opening_of(board)], OPENING), meter, bool(take_proof))
+        prepare(*self._kernels)
+        meter, openings = Meter(self._budget, stop, progress), openings_of(board)
+        task, limit = self._run(
+            openings[0], self._attempts.run(openings)[0], meter, bool(take_proof)
+        )
         seconds, best, least = meter.seconds, task.best, task.least_cost
         if take_proof and task.is_impossible:
-            take_proof(proof_of(board, self._layout, task.proof))
-        moves = spell_out(board, self._layout, task.start, best.steps) if best else ()
+            from pioche.solvers.freecell.proving.proofs import proof_of
+
+            take_proof(proof_of(board, task))
+        moves = plain_moves(board, best.steps) if best else ()
         lower_bound = None if least is None else task.moves_at(least)
         return Result(
             board=board,
@@ -195,65 +107,86 @@ class Solver:
         )
 
     def decide(
-        self, deals: np.ndarray, numbering: str = "microsoft", stop: threading.Event | None = None
-    ) -> np.ndarray:
+        self, deals: NDArray[np.integer], numbering: str = "microsoft", stop: Event | None = None
+    ) -> NDArray[np.void]:
         """A row of OUTCOME for each deal, or for the first ones only if `stop` is set."""
         return self.decide_openings(numbered_openings(self._rules, deals, numbering), stop)
 
     def decide_openings(
         self,
-        every_opening: np.ndarray,
-        stop: threading.Event | None = None,
-        solutions: np.ndarray | None = None,
-    ) -> np.ndarray:
+        openings: Array[Opening],
+        stop: Event | None = None,
+        solutions: NDArray[np.object_] | None = None,
+    ) -> NDArray[np.void]:
         """As `decide`. An array of objects as `solutions` gets the steps of each, as bytes."""
-        outcomes, done = np.zeros(len(every_opening), OUTCOME), 0
-        if self._checks and solutions is None:
-            solutions = np.empty(len(outcomes), object)
+        openings, outcomes, done = array_of(Opening, openings), np.zeros(len(openings), OUTCOME), 0
+        # A card of a series that moves singly may go home from its cell, which saves a move.
+        recounts = self._rules.series == "single"
+        if solutions is None and (self._checks or recounts):
+            solutions = np.empty(len(openings), object)
         with suppress(Stopped):
-            while done < len(outcomes) and not (stop and stop.is_set()):
-                count = _DEALS_AT_ONCE if self._method == "fast" else 1
-                openings = every_opening[done : done + count]
-                rows, first = outcomes[done : done + count], done
-                tried = self._attempts.run(openings, rows) if self._method == "fast" else 1
+            while done < len(openings) and not (stop and stop.is_set()):
+                first, attempts = done, self._attempts.run(openings[done : done + _DEALS_AT_ONCE])
+                rows = outcomes[first : first + len(attempts)]
+                is_final = column(attempts, Attempt.is_won) & self._is_fast
+                rows["verdict"], rows["moves"] = SOLVED, column(attempts, Attempt.moves)
+                rows["states"] = column(attempts, Attempt.states)
                 if solutions is not None:
-                    for index in np.flatnonzero(rows["verdict"] == SOLVED).tolist():
-                        solutions[first + index] = self._attempts.steps(index).tobytes()
-                for index in np.flatnonzero(rows["verdict"][:tried] != SOLVED).tolist():
-                    done, meter = first + index, Meter(self._budget, stop)
-                    meter.states = int(rows["states"][index])
-                    task, limit = self._run(openings[index : index + 1], meter, self._checks)
-                    if self._checks and task.is_impossible:
-                        check_proof(task)
-                    moves = task.moves_at(task.best.cost) if task.best else 0
-                    least = 0 if task.least_cost is None else task.moves_at(task.least_cost)
-                    rows[index] = task.verdict, limit, moves, meter.states, least
-                    if solutions is not None and task.best:
-                        solutions[done] = task.best.steps.tobytes()
-                    del task  # Its proof may be large.
-                done = first + tried
-        if self._checks and solutions is not None:
-            for index in np.flatnonzero(outcomes["verdict"][:done] == SOLVED).tolist():
-                steps = np.frombuffer(solutions[index], np.uint16).copy()
-                check_solution(self._rules, every_opening[index], steps)
-        return outcomes[:done]
+                    for index in np.flatnonzero(is_final).tolist():
+                        solutions[first + index] = self._attempts.steps(attempts[index]).tobytes()
+                for index in np.flatnonzero(~is_final).tolist():
+                    done = first + index
+                    rows[index], steps = self._finish(openings[done], attempts[index], stop)
+                    if solutions is not None and steps is not None:
+                        solutions[done] = steps.tobytes()
+                done = first + len(attempts)
+        outcomes = outcomes[:done]
+        if solutions is not None and (self._checks or recounts):
+            solved = np.flatnonzero(outcomes["verdict"] == SOLVED)
+            outcomes["moves"][solved] = self._lengths(openings[solved], solutions[solved].tolist())
+        return outcomes
 
-    def _run(self, opening: np.ndarray, meter: Meter, proves: bool = False) -> tuple[Task, int]:
-        """Run the method on an array of one opening. Returns what it found and what ran out."""
-        task = Task(self._rules, self._layout, opening[0], meter)
-        if method_of(self._method).after_attempts and not meter.states:
-            outcome = np.zeros(1, OUTCOME)
-            self._attempts.run(opening, outcome)
-            meter.states = int(outcome["states"][0])
-            if outcome["verdict"][0] == SOLVED:
-                # Kept as it is, so that `solve` replays the very solution that a survey counts.
-                cost = int(outcome["moves"][0]) - task.moves_at(0)
-                task.best = Solution(self._attempts.steps(0), cost)
-        limit = NO_LIMIT
+    def _lengths(self, openings: Array[Opening], solutions: list[bytes]) -> list[int]:
+        """How many moves `solve` lists for each solution."""
+        if not self._checks:
+            return np.diff(list_moves(self._rules, openings, solutions)[1]).tolist()
+        return [
+            len(plain_moves(board_of(self._rules, opening), end_to_end([steps])[0]))
+            for opening, steps in zip(openings, solutions, strict=True)
+        ]
+
+    def _finish(
+        self, opening: Opening, attempt: Attempt, stop: Event | None
+    ) -> tuple[tuple[int, ...], Steps | None]:
+        """A row of OUTCOME, and the steps of any solution."""
+        if stop and stop.is_set():
+            raise Stopped
+        task, limit = self._run(opening, attempt, Meter(self._budget, stop), self._checks)
+        if self._checks and task.is_impossible:
+            from pioche.solvers.freecell.proving.proofs import fault_of, proof_of
+
+            board = board_of(self._rules, opening)
+            if fault := fault_of(board, proof_of(board, task)):
+                raise RuntimeError(f"The checker refuses the proof of {board!r}: {fault}.")
+        moves = task.moves_at(task.best.cost) if task.best else 0
+        least = 0 if task.least_cost is None else task.moves_at(task.least_cost)
+        row = task.verdict, limit, moves, task.meter.states, least
+        return row, task.best.steps if task.best else None
+
+    def _run(
+        self, opening: Opening, attempt: Attempt, meter: Meter, proves: bool
+    ) -> tuple[Task, int]:
+        """Run the method from where the attempts ended. Returns what it found and what ran out."""
+        task, limit = Task(self._rules, self._layout, opening, meter), NO_LIMIT
+        meter.states = attempt.states
+        if attempt.is_won:  # Not shortened, so that `solve` lists what a survey counts.
+            task.best = Solution(self._attempts.steps(attempt), attempt.moves - opening.count)
         try:
-            self._search(task)
-            if proves:
-                prove(task)
+            self._method.run(task)
+            if proves and task.is_impossible and task.proof is None:
+                from pioche.solvers.freecell.proving.prover import prove_again
+
+                prove_again(task)
         except OutOfBudget as error:
             limit = error.limit
         except MemoryError:  # The system has less to give than the limit allows.
@@ -271,7 +204,7 @@ def solve(
     board: Board,
     method: str | Method,
     budget: Budget,
-    stop: threading.Event | None = None,
+    stop: Event | None = None,
     progress: Progress | None = None,
 ) -> Result:
     return Solver(board.rules, method, budget).solve(board, stop, progress)

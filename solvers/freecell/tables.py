@@ -1,30 +1,37 @@
-"""The transposition table of the searches that prove: whole keys, in slots of 16 bytes or more."""
+"""The searches' containers: a bucket queue, and two transposition tables of whole keys."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Annotated, Generic, Protocol, TypeVar
 
-import numpy as np
-
-from pioche.engine.freecell.packed.steps import Key
+from pioche.engine.freecell.packed.position import Steps
+from pioche.engine.freecell.packed.steps import Key, Keyed
 from pioche.engine.jit.bits import lowest_bit, shift_right, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
-from pioche.solvers.freecell.result import MEMORY_LIMIT, Meter, OutOfBudget
-
-# A bucket queue of small integer priorities, lowest first and last in, first out.
-#
-# Callers keep the items in an array of their own, whose records have a `next` field.
+from pioche.engine.jit.types import Array, Int32, Record, UInt16, array_of, zeros
+from pioche.solvers.freecell.meter import Meter, OutOfBudget
+from pioche.solvers.freecell.result import MEMORY_LIMIT
 
 _WORD = 64
 PRIORITIES = _WORD * _WORD
 _END = -1
 
-Queue = Any
-QUEUE = np.dtype(
-    [
-        ("used_words", "i8"),  # Which words of `used_buckets` are not zero.
-        ("used_buckets", "i8", _WORD),
-        ("first", "i4", PRIORITIES),  # Meaningful only in a used bucket, so never cleared.
-    ]
-)
+
+class Queue(Record):
+    """A bucket queue of small priorities: lowest first, and among equals last in, first out.
+
+    Callers keep the items in an array of their own.
+    """
+
+    used_words: int  # Which words of `used_buckets` are not zero.
+    used_buckets: Annotated[Array[int], _WORD]
+    first: Annotated[Array[Int32], PRIORITIES]  # Meaningful only in a used bucket: never cleared.
+
+
+class Item(Protocol):
+    @property
+    def next(self) -> int: ...
+    @next.setter
+    def next(self, item: int) -> None: ...
 
 
 @inlined
@@ -40,7 +47,7 @@ def is_empty(queue: Queue) -> bool:
 
 
 @inlined
-def push(queue: Queue, items: np.ndarray, item: int, priority: int) -> None:
+def push(queue: Queue, items: Array[Item], item: int, priority: int) -> None:
     bucket = unsigned(priority)
     word, bit = (priority // _WORD) & (_WORD - 1), priority & (_WORD - 1)
     used = queue.used_buckets[word]
@@ -57,7 +64,7 @@ def lowest_priority(queue: Queue) -> int:
 
 
 @inlined
-def pop(queue: Queue, items: np.ndarray) -> int:
+def pop(queue: Queue, items: Array[Item]) -> int:
     priority = lowest_priority(queue)
     word = (priority // _WORD) & (_WORD - 1)
     item = widen(queue.first[unsigned(priority)])
@@ -68,14 +75,18 @@ def pop(queue: Queue, items: np.ndarray) -> int:
     return item
 
 
-# The transposition table of the searches that remember how they reached each position.
-#
-# Visits stand in an array in the order in which they were made, with their whole keys. A slot
-# holds a visit's index plus `base`; raising `base` past every such number empties the table.
+class Visit(Keyed):
+    """A position, and how it was reached. Visits stand in an array in the order of their making.
 
-VISIT = np.dtype([("low", "i8"), ("high", "i8"), ("parent", "i4"), ("step", "u2"), ("cost", "u2")])
+    A table's slots index that array: each holds a visit's index plus 1, or 0.
+    """
+
+    parent: Int32
+    step: UInt16
+    cost: UInt16
+
+
 NO_PARENT = -1
-
 _ODD_A, _ODD_B = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 
@@ -93,8 +104,8 @@ def first_slot(key: Key, slot_count: int) -> int:
 
 
 @inlined
-def find_slot(visits: np.ndarray, slots: np.ndarray, slot_count: int, base: int, key: Key) -> int:
-    """The slot of this key's visit, or else the vacant one (below `base`) where it belongs."""
+def probe(visits: Array[Keyed], slots: Array[Int32], slot_count: int, base: int, key: Key) -> int:
+    """`find_slot`, for slots that hold an index plus `base`. Raising `base` empties the table."""
     slot = first_slot(key, slot_count)
     while slots[unsigned(slot)] >= base:
         visit = visits[unsigned(slots[unsigned(slot)] - base)]
@@ -104,16 +115,30 @@ def find_slot(visits: np.ndarray, slots: np.ndarray, slot_count: int, base: int,
     return slot
 
 
+@inlined
+def find_slot(visits: Array[Keyed], slots: Array[Int32], key: Key) -> int:
+    """The slot of this key's visit, or else the vacant one where it belongs."""
+    return probe(visits, slots, len(slots), 1, key)
+
+
 @kernel
-def index_visits(visits: np.ndarray, slots: np.ndarray, base: int, start: int, stop: int) -> None:
+def index_visits(visits: Array[Visit], slots: Array[Int32], start: int, stop: int) -> None:
     """Enter these visits in a new table."""
     for index in range(start, stop):
-        key = Key(visits[index].low, visits[index].high)
-        slots[find_slot(visits, slots, len(slots), base, key)] = index + base
+        slots[find_slot(visits, slots, Key(visits[index].low, visits[index].high))] = index + 1
+
+
+def steps_to(visits: Array[Visit], last: int) -> Steps:
+    """The steps from the first visit to this one."""
+    steps = []
+    while last > 0:
+        steps.append(visits[last].step)
+        last = visits[last].parent
+    return array_of(UInt16, steps[::-1])
 
 
 @subroutine
-def trace(visits: np.ndarray, last: int, path: np.ndarray) -> int:
+def trace(visits: Array[Visit], last: int, path: Array[int]) -> int:
     """Fill `path` with the visits after the root up to `last`, and return how many they are."""
     length, visit = 0, last
     while visit > 0:
@@ -123,28 +148,34 @@ def trace(visits: np.ndarray, last: int, path: np.ndarray) -> int:
     return length
 
 
-SLOT = np.dtype([("low", "i8"), ("high", "i8")])
+Slot = TypeVar("Slot", bound=Keyed)
 
 # Old and new tables stand side by side while keys move, so the last step is a large one.
 _GROWTH, _LAST_GROWTH = 3, 8
-_SHARE_OF_MEMORY = 0.85
 _LEAST_SLOTS, _MOST_SLOTS = 2**10, 2**32 - 1
 _LOAD, _LAST_LOAD = 0.7, 0.92
 _SLOTS_BETWEEN_RETURNS = 2**21
 
 
-class Seen:
-    """A table that grows in steps planned to end at the memory limit."""
+class KeyTable(Generic[Slot]):
+    """A table whose slots hold the keys. It grows in steps that end at its share of the memory.
+
+    `copy` is a kernel that calls `copy_keys` on this kind of slot.
+    """
 
     def __init__(
-        self, meter: Meter, share: float = _SHARE_OF_MEMORY, slot: np.dtype = SLOT
+        self,
+        meter: Meter,
+        share: float,
+        kind: type[Slot],
+        copy: Callable[[Array[Slot], Array[Slot]], None],
     ) -> None:
-        self._meter = meter
-        self._sizes = [min(int(meter.memory * share) // slot.itemsize, _MOST_SLOTS)]
+        self._meter, self._kind, self._copy = meter, kind, copy
+        self._sizes = [min(int(meter.memory * share) // kind.dtype.itemsize, _MOST_SLOTS)]
         self._sizes.append(self._sizes[0] // _LAST_GROWTH)
         while self._sizes[-1] >= _LEAST_SLOTS * _GROWTH:
             self._sizes.append(self._sizes[-1] // _GROWTH)
-        self.slots = np.zeros(self._sizes.pop(), slot)
+        self.slots = zeros(kind, self._sizes.pop())
 
     @property
     def capacity(self) -> int:
@@ -156,36 +187,38 @@ class Seen:
         size = min(self._sizes.pop(), spare // self.slots.itemsize) if self._sizes else 0
         if size <= len(self.slots):
             raise OutOfBudget(MEMORY_LIMIT)
-        larger = np.zeros(size, self.slots.dtype)
+        larger = zeros(self._kind, size)
         for start in range(0, len(self.slots), _SLOTS_BETWEEN_RETURNS):
             self._meter.allow(1)
-            add_all(larger, self.slots[start : start + _SLOTS_BETWEEN_RETURNS])
+            self._copy(larger, self.slots[start : start + _SLOTS_BETWEEN_RETURNS])
         self.slots = larger
 
 
 @inlined
-def find(slots: np.ndarray, slot: int, key: Key) -> int:
+def find_key(slots: Array[Slot], first: int, key: Key) -> Slot:
     """The slot of this key, or else the vacant one where it belongs, probing from its first."""
     while True:
-        entry = slots[unsigned(slot)]
-        if entry.low == 0 or (entry.low == key.low and entry.high == key.high):
+        slot = slots[unsigned(first)]
+        if slot.low == 0 or (slot.low == key.low and slot.high == key.high):
             return slot
-        slot = slot + 1 if slot + 1 < len(slots) else 0
+        first = first + 1 if first + 1 < len(slots) else 0
 
 
 @inlined
-def add(slots: np.ndarray, slot: int, key: Key) -> bool:
+def add_key(slots: Array[Keyed], first: int, key: Key) -> bool:
     """Add a key, probing from its first slot. False if it was there."""
-    entry = slots[unsigned(find(slots, slot, key))]
-    if entry.low:
+    slot = find_key(slots, first, key)
+    if slot.low:
         return False
-    entry.low, entry.high = key
+    slot.low, slot.high = key
     return True
 
 
-@kernel
-def add_all(slots: np.ndarray, entries: np.ndarray) -> None:
-    for entry in entries:
-        if entry.low:
-            key = Key(entry.low, entry.high)
-            slots[unsigned(find(slots, first_slot(key, len(slots)), key))] = entry
+@inlined
+def copy_keys(larger: Array[Keyed], slots: Array[Keyed]) -> None:
+    for slot in slots:
+        if slot.low:
+            index = first_slot(Key(slot.low, slot.high), len(larger))
+            while larger[unsigned(index)].low:
+                index = index + 1 if index + 1 < len(larger) else 0
+            larger[unsigned(index)] = slot

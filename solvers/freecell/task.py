@@ -1,85 +1,33 @@
-"""The search interface. A method is a function of a `Task`, named in `registry.METHODS`.
+"""What a method works with. A method is a function of a `Task`, named in `registry.METHODS`.
 
 It reads the position from the task, asks the task's meter before each slice of work, and reports
 what it finds: a solution by `offer`, or a proof by setting `is_impossible`. The meter raises when
-the budget is spent or another thread says stop, and reports progress; the solver catches that.
+the budget is spent or another thread says stop, and the solver catches that.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.packed.packing import Opening, start_of
-from pioche.engine.freecell.packed.position import Layout, Position, play
+from pioche.engine.freecell.packed.position import Layout, Position, Steps, play
 from pioche.engine.freecell.packed.steps import (
-    MAX_STEPS,
     Key,
+    Keyed,
     key_of,
     list_steps,
     moves_aside,
+    new_step_buffer,
     position_of,
     step_series,
 )
 from pioche.engine.freecell.rules import Rules
 from pioche.engine.jit.bits import widen
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell.result import IMPOSSIBLE, SOLVED, UNDECIDED, Meter
+from pioche.engine.jit.types import Array, Int32, UInt16, zeros
+from pioche.solvers.freecell.meter import UNLIMITED, Meter
+from pioche.solvers.freecell.result import IMPOSSIBLE, SOLVED, UNDECIDED
 from pioche.solvers.freecell.tables import find_slot
-
-# Removing needless moves: the cheapest way to the end through a solution's own positions.
-
-_STOP = np.dtype([("low", "i8"), ("high", "i8"), ("next", "i4"), ("cost", "i4"), ("step", "u2")])
-_BASE = 1
-
-
-class Solution(NamedTuple):
-    steps: np.ndarray
-    cost: int  # The moves other than those home, of which every solution has the same number.
-
-
-def take_shortcuts(layout: Layout, root: Position, steps: np.ndarray) -> Solution:
-    stops, slots = np.zeros(len(steps) + 1, _STOP), np.zeros(2 * len(steps) + 3, np.int32)
-    shorter = steps.copy()
-    count = _shorten(layout, root, shorter, stops, slots, np.zeros(MAX_STEPS + 2, np.uint16))
-    return Solution(shorter[:count], int(stops[0]["cost"]))
-
-
-@kernel
-def _shorten(
-    layout: Layout,
-    position: Position,
-    steps: np.ndarray,
-    stops: np.ndarray,
-    slots: np.ndarray,
-    choices: np.ndarray,
-) -> int:
-    for index in range(len(stops)):
-        stops[index].low, stops[index].high = key_of(layout, position)
-        if index < len(steps):
-            position = play(layout, position, widen(steps[index]))
-
-    # Going backwards, the table holds just the later positions, each with its cost to the end.
-    for index in range(len(steps), -1, -1):
-        stop = stops[index]
-        key = Key(stop.low, stop.high)
-        position = position_of(layout, key)
-        for choice in range(list_steps(layout, position, step_series(layout), choices)):
-            step = widen(choices[choice])
-            after = key_of(layout, play(layout, position, step))
-            later = slots[find_slot(stops, slots, len(slots), _BASE, after)] - _BASE
-            if later >= 0:
-                cost = moves_aside(layout, position, step) + stops[later].cost
-                if not stop.next or cost < stop.cost:
-                    stop.next, stop.cost, stop.step = later, cost, step
-        slots[find_slot(stops, slots, len(slots), _BASE, key)] = index + _BASE
-
-    count = index = 0
-    while index < len(steps):
-        steps[count], index = stops[index].step, widen(stops[index].next)
-        count += 1
-    return count
-
 
 # The games for which docs/search.md argues its lemmas. Check them again before adding one.
 COVERED_GAMES = (
@@ -99,15 +47,20 @@ def check_covered(rules: Rules) -> None:
         raise PiocheError(f"Nothing can be proved of {rules.game}: the lemmas do not cover it.")
 
 
+class Solution(NamedTuple):
+    steps: Steps
+    cost: int  # The moves other than those home, of which every solution has the same number.
+
+
 class Task:
     """A position, and what is known of it so far. It outlives a search that runs out of budget."""
 
     def __init__(self, rules: Rules, layout: Layout, opening: Opening, meter: Meter) -> None:
         self.rules, self.layout, self.opening, self.meter = rules, layout, opening, meter
-        self.start, self.root = start_of(layout, opening)
+        self.start, self.root = start_of(layout, opening)  # Before and after the safe moves.
         self.best: Solution | None = None
         self.is_impossible = False
-        self.proof: Any = None  # The relaxed search's last round, if that is what proved it.
+        self.proof: Search | None = None  # The relaxed search's last round, if that proved it.
         self.least_cost: int | None = None  # Proved: no solution costs less.
 
     @property
@@ -116,13 +69,88 @@ class Task:
             return SOLVED
         return IMPOSSIBLE if self.is_impossible else UNDECIDED
 
-    def offer(self, steps: np.ndarray | None) -> None:
+    def offer(self, steps: Steps | None) -> None:
         """Keep a search's solution, less its needless moves, if it is the best so far."""
         if steps is not None:
-            solution = take_shortcuts(self.layout, self.root, steps)
-            if self.best is None or solution.cost < self.best.cost:
-                self.best = solution
+            stops, slots = zeros(_Stop, len(steps) + 1), zeros(Int32, 2 * len(steps) + 3)
+            steps = steps.copy()
+            count = take_shortcuts(self.layout, self.root, steps, stops, slots, new_step_buffer())
+            if self.best is None or stops[0].cost < self.best.cost:
+                self.best = Solution(steps[:count], stops[0].cost)
+
+    def decide_by(self, search: "Search") -> None:
+        """Run a search to its end, and take its verdict."""
+        search.run(UNLIMITED)
+        self.offer(search.solution)
+        self.is_impossible = search.solution is None
 
     def moves_at(self, cost: int) -> int:
         """The length of a solution of this cost: each card in play also goes home once."""
-        return cost + int(self.opening["count"])
+        return cost + self.opening.count
+
+
+class Search(ABC):
+    """A search that proves something by running out of positions. It can be paused and resumed."""
+
+    states_a_slice: int  # About 20 ms of work.
+
+    def __init__(self, task: Task) -> None:
+        check_covered(task.rules)
+        # Not the task, which may keep the search as its proof: a circle keeps the tables alive.
+        self.layout, self.root, self.meter = task.layout, task.root, task.meter
+        self.is_over = False
+        self.solution: Steps | None = None
+
+    def run(self, states: int) -> None:
+        """Expand this many more positions, or fewer if the search is over before."""
+        meter, goal = self.meter, self.meter.states + states
+        while meter.states < goal and not self.is_over:
+            self.advance(meter.allow(min(goal - meter.states, self.states_a_slice)))
+
+    @abstractmethod
+    def advance(self, states: int) -> None:
+        """Expand at most this many positions, and add them to the meter's."""
+
+
+class _Stop(Keyed):
+    """A position of a solution, and the cheapest way on from it."""
+
+    next: Int32
+    cost: Int32
+    step: UInt16
+
+
+@kernel
+def take_shortcuts(
+    layout: Layout,
+    position: Position,
+    steps: Steps,
+    stops: Array[_Stop],
+    slots: Array[Int32],
+    choices: Steps,
+) -> int:
+    """Make `steps` the cheapest way through their own positions, and return how many are left."""
+    for index in range(len(stops)):
+        stops[index].low, stops[index].high = key_of(layout, position)
+        if index < len(steps):
+            position = play(layout, position, widen(steps[index]))
+
+    # Going backwards, the table holds just the later positions, each with its cost to the end.
+    for index in range(len(steps), -1, -1):
+        stop = stops[index]
+        key = Key(stop.low, stop.high)
+        position = position_of(layout, key)
+        for choice in range(list_steps(layout, position, step_series(layout), choices)):
+            step = widen(choices[choice])
+            later = slots[find_slot(stops, slots, key_of(layout, play(layout, position, step)))] - 1
+            if later >= 0:
+                cost = moves_aside(layout, position, step) + stops[later].cost
+                if not stop.next or cost < stop.cost:
+                    stop.next, stop.cost, stop.step = later, cost, step
+        slots[find_slot(stops, slots, key)] = index + 1
+
+    count = index = 0
+    while index < len(steps):
+        steps[count], index = stops[index].step, widen(stops[index].next)
+        count += 1
+    return count

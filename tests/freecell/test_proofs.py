@@ -107,7 +107,7 @@ def test_a_won_entry_is_refused(tmp_path):
     ("words", "cause"),
     [
         ("2 --cells 1", "another position"),
-        ("1", "other rules (1 cell, 8 columns, 52 cards, built by alternating colour"),
+        ("1", "other rules (freecell, 1 cell"),
         ("1 --cells 0", "other rules"),
         ("1 --cells 1 --game bakers", "other rules"),
         ("1 --cells 1 --game relaxed", "other rules"),

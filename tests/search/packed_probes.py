@@ -4,12 +4,31 @@ import numpy as np
 from hypothesis import strategies as st
 
 from pioche.engine.freecell.packed.packing import opening_of, start_of
-from pioche.engine.freecell.packed.position import SINGLE, move, new_layout, play, settle
-from pioche.engine.freecell.packed.steps import MAX_STEPS, Key, key_of, list_steps, position_of
+from pioche.engine.freecell.packed.position import (
+    SINGLE,
+    Layout,
+    Position,
+    Steps,
+    move,
+    new_layout,
+    play,
+    settle,
+)
+from pioche.engine.freecell.packed.steps import (
+    MAX_STEPS,
+    Key,
+    Keyed,
+    key_of,
+    list_steps,
+    new_step_buffer,
+    position_of,
+)
 from pioche.engine.freecell.rules import GAMES, SERIES, Rules
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell.result import Budget, Meter
-from pioche.solvers.freecell.tables import SLOT, add, first_slot
+from pioche.engine.jit.types import Array, zeros
+from pioche.solvers.freecell.meter import Meter
+from pioche.solvers.freecell.result import Budget
+from pioche.solvers.freecell.tables import add_key, first_slot
 from pioche.solvers.freecell.task import Task
 
 
@@ -22,49 +41,55 @@ def any_rules(draw):
 
 
 @kernel
-def _steps(layout, position, steps):
+def _steps(layout: Layout, position: Position, steps: Steps) -> int:
     return list_steps(layout, position, layout.series, steps)
 
 
 @kernel
-def moved(layout, position, step):
+def moved(layout: Layout, position: Position, step: int) -> Position:
     return move(layout, position, step)
 
 
 @kernel
-def after_automatic(layout, position):
+def after_automatic(layout: Layout, position: Position) -> Position:
     return settle(layout, position)
 
 
+def after(layout, position, step):
+    return after_automatic(layout, moved(layout, position, step))
+
+
 @kernel
-def key_and_back(layout, position):
+def key_and_back(layout: Layout, position: Position) -> tuple[Key, Position]:
     key = key_of(layout, position)
     return key, position_of(layout, key)
 
 
 @kernel
-def _walk(layout, root, found, slots, steps):
-    """Breadth first, a card at a time, with the complete search's table."""
+def _walk(
+    layout: Layout, root: Position, found: Array[Keyed], slots: Array[Keyed], steps: Steps
+) -> int:
+    """Breadth first, a card at a time, with the exact search's table."""
     key = key_of(layout, root)
     found[0].low, found[0].high = key
-    count, done = 0 + add(slots, first_slot(key, len(slots)), key), 0
+    count, done = 0 + add_key(slots, first_slot(key, len(slots)), key), 0
     while done < count < len(found) - MAX_STEPS:
         position = position_of(layout, Key(found[done].low, found[done].high))
         done += 1
         for index in range(list_steps(layout, position, SINGLE, steps)):
             key = key_of(layout, play(layout, position, np.int64(steps[index])))
             found[count].low, found[count].high = key
-            count += add(slots, first_slot(key, len(slots)), key)
+            count += add_key(slots, first_slot(key, len(slots)), key)
     return count
 
 
 def reachable_positions(layout, root, most):
-    found, slots = np.zeros(most, SLOT), np.zeros(most, SLOT)
-    return _walk(layout, root, found, slots, np.zeros(MAX_STEPS + 2, np.uint16))
+    found, slots = zeros(Keyed, most), zeros(Keyed, most)
+    return _walk(layout, root, found, slots, new_step_buffer())
 
 
 def steps_of(layout, position):
-    steps = np.zeros(MAX_STEPS + 2, np.uint16)
+    steps = new_step_buffer()
     return steps[: _steps(layout, position, steps)].tolist()
 
 
@@ -89,11 +114,11 @@ def columns_of(layout, position):
         column = [card]
         while not position.bases >> card & 1:
             if position.on_first >> card & 1:
-                card = card + 4 if layout["by_suit"] else (card + 4) ^ 1
+                card = card + 4 if layout.by_suit else (card + 4) ^ 1
             elif position.on_second >> card & 1:
                 card = (card + 4) ^ 2
             else:
-                [card] = cards_in(int(layout["dealt_on"][card]))
+                [card] = cards_in(int(layout.dealt_on[card]))
             column.insert(0, card)
         columns.append(tuple(column))
     return columns
@@ -102,6 +127,6 @@ def columns_of(layout, position):
 def unpacked(layout, position):
     """The position as a state of the plain referee."""
     columns = columns_of(layout, position)
-    columns += [()] * (layout["columns"] - len(columns))
+    columns += [()] * (layout.columns - len(columns))
     homes = tuple(sum(card % 4 == suit for card in cards_in(position.home)) for suit in range(4))
     return tuple(sorted(columns)), tuple(cards_in(position.cells)), homes

@@ -3,26 +3,29 @@
 import itertools
 import random
 
-import numpy as np
 import pytest
 from packed_probes import task_of
 from plain_referee import board_of, distances_to_win, small_state
 
+from pioche.engine.freecell.packed.placed import plain_moves
+from pioche.engine.freecell.packed.position import Layout, Position
 from pioche.engine.freecell.rules import GAMES, SERIES, Rules
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.freecell.deadlocks import DEADLOCKS, least_moves_aside, study_deal
+from pioche.engine.jit.types import new
+from pioche.solvers.freecell.deadlocks import Deadlocks, least_moves_aside, prepare_deal
+from pioche.solvers.freecell.meter import UNLIMITED
 from pioche.solvers.freecell.optimal import AStar
 from pioche.solvers.freecell.registry import METHODS
-from pioche.solvers.freecell.result import LEAST_MEMORY, UNLIMITED, Budget
-from pioche.solvers.freecell.solver import solve, spell_out
+from pioche.solvers.freecell.result import LEAST_MEMORY, Budget
+from pioche.solvers.freecell.solver import solve
 
 pytestmark = pytest.mark.kernels
 SMALL = Budget(max_memory=LEAST_MEMORY)
 
 
 @kernel
-def heuristic(layout, position, deadlocks):
-    study_deal(layout, position, deadlocks)
+def heuristic(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
+    prepare_deal(layout, position, deadlocks)
     return least_moves_aside(layout, position, deadlocks)
 
 
@@ -45,15 +48,15 @@ def check(board, distance, method):
     task = task_of(board, max_memory=LEAST_MEMORY)
     layout, start = task.layout, task.start
     cards = 52 - sum(board.foundations)
-    search = AStar(task)
-    search.run(1000, UNLIMITED)
+    search = AStar(task, 1000)
+    search.run(UNLIMITED)
     result = solve(board, method, Budget(max_states=20_000 if method == "short" else None))
     assert solve(board, "dfs", SMALL).verdict == ("impossible" if distance is None else "solved")
     if distance is None:
         assert search.solution is None and result.verdict == "impossible"
         return
-    assert cards + heuristic(layout, start, np.zeros(1, DEADLOCKS)[0]) <= distance
-    assert len(spell_out(board, layout, start, search.solution)) == distance
+    assert cards + heuristic(layout, start, new(Deadlocks)) <= distance
+    assert len(plain_moves(board, search.solution)) == distance
     assert cards + search.least_cost == distance
     assert board.play(*result.moves).is_won and len(result.moves) >= distance
     assert result.optimal == (method == "optimal")

@@ -108,7 +108,7 @@ def test_a_picked_deal_has_its_level_and_can_be_won(level):
 
 
 def test_picking_refuses_what_it_cannot_do():
-    with pytest.raises(PiocheError, match="None of 2,000 random deals is hard"):
+    with pytest.raises(PiocheError, match="None of 2000 random deals has that difficulty"):
         pick_deal("hard", Rules(ranks=1))
     for arguments in [], [617, "--difficulty", "easy"], [617, "--seed", 1]:
         assert run("deal", *arguments).exit_code == 2

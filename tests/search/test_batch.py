@@ -14,14 +14,7 @@ from gymnasium.utils.env_checker import check_env
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from packed_probes import any_rules
-from plain_referee import (
-    board_of,
-    distances_to_win,
-    settled,
-    small_state,
-    state_of,
-    successors,
-)
+from plain_referee import board_of, distances_to_win, settled, small_state, state_of, successors
 
 from pioche.freecell import Batch, Board, IllegalMoveError, PiocheError, Rules, deal, solve
 from pioche.rl import FreeCellEnv, FreeCellVectorEnv

@@ -17,6 +17,7 @@ from packed_probes import (
 from plain_referee import board_of, settled, small_state, state_of, successors
 
 from pioche.engine.freecell.board import LAST_DEAL, NUMBERINGS, deal
+from pioche.engine.freecell.packed import packing
 from pioche.engine.freecell.packed.packing import numbered_openings, opening_of, start_of
 from pioche.engine.freecell.packed.position import new_layout
 
@@ -62,7 +63,7 @@ def test_published_counts_of_reachable_positions(number, unaided, with_horne):
         board = deal(number)
         layout = new_layout(board.rules)
         for rule in rules_switched_off:
-            layout[rule] = 0
+            setattr(layout, rule, 0)
         return reachable_positions(layout, start_of(layout, opening_of(board))[1], 100_000)
 
     assert count("always_safe", "horne_safe", "raymond_safe") == unaided
@@ -76,4 +77,6 @@ def test_numbered_openings_are_the_plain_deals(rules, numbers, numbering):
     openings = numbered_openings(rules, np.array(numbers), numbering)
     for number, opening in zip(numbers, openings, strict=True):
         start, _ = start_of(layout, opening)
-        assert unpacked(layout, start) == state_of(deal(number, rules, numbering=numbering))
+        board = deal(number, rules, numbering=numbering)
+        assert unpacked(layout, start) == state_of(board)
+        assert packing.board_of(rules, opening) == board

@@ -8,28 +8,22 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from packed_probes import steps_of, task_of
+from packed_probes import after, steps_of, task_of
 from plain_referee import board_of, distances_to_win, small_state
 
 from pioche import freecell
-from pioche.engine.freecell.packed.position import play
+from pioche.engine.freecell.packed.placed import plain_moves
 from pioche.engine.freecell.rules import GAMES, Rules
 from pioche.engine.jit.kernel import kernel
+from pioche.engine.jit.types import Array, new
 from pioche.solvers.freecell.depth_first import DepthFirst
-from pioche.solvers.freecell.proving import abstraction as entries
-from pioche.solvers.freecell.proving import checker, proofs
-from pioche.solvers.freecell.proving.abstraction import CLASSES, EVERY_CLASS
+from pioche.solvers.freecell.meter import UNLIMITED
+from pioche.solvers.freecell.proving import checker, entries, proofs
+from pioche.solvers.freecell.proving.entries import CLASSES, EVERY_CLASS
 from pioche.solvers.freecell.proving.prover import Prover
 from pioche.solvers.freecell.proving.search import EXHAUSTED, RUNNING, WON, Round
-from pioche.solvers.freecell.result import UNLIMITED
-from pioche.solvers.freecell.solver import spell_out
 
 ALTERNATING = [name for name, game in GAMES.items() if not game.by_suit]
-
-
-@kernel
-def after(layout, position, step):
-    return play(layout, position, step)
 
 
 def some_classes(rng):
@@ -53,11 +47,11 @@ def first_round(task, tracked, states=UNLIMITED):
 def assert_holds(board, task, prover):
     """Its solution wins; or its proof passes the checker, and if joined is the least that does."""
     if prover.solution is not None:
-        assert board.play(*spell_out(board, task.layout, task.start, prover.solution)).is_won
-    elif prover.round.joins and task.meter.states < 400:
-        assert entries_of(board, task, prover) == closure(board, prover.round.tracked)
+        assert board.play(*plain_moves(board, prover.solution)).is_won
+    elif prover.round.state.joins and task.meter.states < 400:
+        assert entries_of(board, task) == closure(board, prover.round.state.tracked)
     else:
-        assert proofs.fault_of(board, proofs.proof_of(board, task.layout, prover.round)) is None
+        assert proofs.fault_of(board, proofs.proof_of(board, task)) is None
 
 
 def closure(board, tracked):
@@ -80,8 +74,8 @@ def closure(board, tracked):
     return {entry[:5] for entry in joined.values()}
 
 
-def entries_of(board, task, prover):
-    rows = proofs.proof_of(board, task.layout, prover.round).rows
+def entries_of(board, task):
+    rows = proofs.proof_of(board, task).rows
     return set(map(tuple, rows.reshape(-1, 5).tolist()))
 
 
@@ -127,7 +121,7 @@ def test_whole_deals_agree_with_the_exact_search_and_the_checker(rules):
             tracked = EVERY_CLASS if rules.by_suit else some_classes(rng) * (number % 2)
             task, prover = finished(board, tracked, joins=number % 3 > 0)
             assert (prover.solution is None) == (exact.verdict == "impossible")
-            assert prover.round.tracked == tracked  # No exact round found a false win.
+            assert prover.round.state.tracked == tracked  # No exact round found a false win.
             assert_holds(board, task, prover)
             compared += prover.solution is None
     assert compared
@@ -158,13 +152,15 @@ def test_a_false_win_is_not_believed(number, is_lost):
     board = freecell.deal(number, Rules(cells=0))
     assert first_round(task_of(board), 0) == WON
     task, prover = finished(board)
-    assert (prover.round.joins, prover.round.tracked) == (False, 0)
+    assert (prover.round.state.joins, prover.round.state.tracked) == (False, 0)
     assert (prover.solution is None) == is_lost
     assert_holds(board, task, prover)
 
 
 @kernel
-def add_widened(lists, state, slot, choices):
+def add_widened(
+    lists: Array[int], state: entries.ListsState, slot: entries.Slot, choices: int
+) -> None:
     if entries.holder(lists, slot, choices) == entries.NO_ENTRY:
         entries.add_entry(lists, state, slot, entries.widened(lists, slot, choices))
 
@@ -176,13 +172,13 @@ def test_a_list_of_entries_allows_just_the_positions_that_came(arrivals):
         return set(itertools.product(*([bit for bit in (1, 8) if bit & c] for c in by_class)))
 
     lists, came = np.zeros(1024, np.int64), set()
-    state, slot = np.zeros(1, entries.LISTS_STATE)[0], np.zeros(1, entries.SLOT)[0]
+    state, slot = new(entries.ListsState), new(entries.Slot)
     for by_class in arrivals:
         add_widened(lists, state, slot, sum(c << 4 * rank for rank, c in enumerate(by_class)))
         came |= positions(by_class)
-        held = lists[slot["start"] :][: slot["count"]].tolist()
+        held = lists[slot.start :][: slot.count].tolist()
         allowed = [positions([(each >> 4 * rank) & 15 for rank in range(4)]) for each in held]
-        assert set().union(*allowed) == came and state["entries"] == len(allowed)
+        assert set().union(*allowed) == came and state.entries == len(allowed)
         assert any(positions(by_class) <= each for each in allowed)
         assert not any(one <= other for one, other in itertools.permutations(allowed, 2))
 
@@ -191,9 +187,9 @@ def test_a_round_that_is_too_wide_tracks_a_class():
     board = freecell.deal(11982)
     prover = Prover(task := task_of(board), joins=False)
     prover.run(1)
-    prover.round.state["lists"]["largest_room"] = entries.MOST_ROOM
+    prover.round.state.lists.largest_room = entries.MOST_ROOM
     prover.run(UNLIMITED)
-    assert prover.round.tracked == max(CLASSES) and prover.solution is None
+    assert prover.round.state.tracked == max(CLASSES) and prover.solution is None
     assert_holds(board, task, prover)
 
 

@@ -6,23 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from packed_probes import steps_of
+from packed_probes import after, steps_of
 
 from pioche import freecell
 from pioche.engine.errors import PiocheError, Stopped
-from pioche.engine.freecell.packed.position import is_won, play
+from pioche.engine.freecell.packed.position import is_won
 from pioche.engine.freecell.rules import GAMES, Rules
-from pioche.engine.jit.kernel import kernel
+from pioche.solvers.freecell.meter import Meter
 from pioche.solvers.freecell.registry import METHODS, Method
-from pioche.solvers.freecell.result import Budget, Meter
+from pioche.solvers.freecell.result import Budget
 from pioche.solvers.freecell.solver import solve
 
 PROOF = Path(__file__).parents[1] / "samples" / "proof-1.proof"
-
-
-@kernel
-def after(layout, position, step):
-    return play(layout, position, step)
 
 
 def breadth_first(task):

@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,13 +8,14 @@ from hypothesis import strategies as st
 from packed_probes import any_rules, task_of
 
 from pioche.engine.errors import PiocheError
+from pioche.engine.freecell.base_board import automatic_moves
 from pioche.engine.freecell.board import deal
+from pioche.engine.freecell.packed.placed import plain_moves
 from pioche.engine.freecell.rules import SERIES, Rules
-from pioche.solvers.freecell.methods import dfs
-from pioche.solvers.freecell.neighbourhood import shorten_nearby
 from pioche.solvers.freecell.registry import METHODS
 from pioche.solvers.freecell.result import LEAST_MEMORY, LIMITS, SOLVED, VERDICTS, Budget
-from pioche.solvers.freecell.solver import Solver, solve, spell_out
+from pioche.solvers.freecell.short import shorten_nearby
+from pioche.solvers.freecell.solver import Solver, solve
 
 IMPOSSIBLE_IN_FIRST_MILLION = [11982, 146692, 186216, 455889, 495505, 512118, 517776, 781948]
 VERY_HARD = deal(384243, Rules(cells=2))
@@ -57,10 +59,29 @@ def test_surveys_and_solve_agree_under_any_rules(rules, number, method):
     assert board.play(*result.moves).is_won == (result.verdict == "solved")
     assert (VERDICTS[row["verdict"]], LIMITS[row["limit"]]) == (result.verdict, result.limit)
     assert row["states"] == result.states
-    # A series that moves card by card can pass a card that `solve` then sends home by itself.
-    assert row["moves"] == len(result.moves) or rules.series == "single"
-    assert row["moves"] >= len(result.moves) and result.states <= 20_000
+    assert row["moves"] == len(result.moves) and result.states <= 20_000
     assert result.verdict != "undecided" or result.limit == "states"
+
+
+@pytest.mark.parametrize("check", [False, True])
+def test_a_survey_counts_the_moves_that_solve_lists_where_cards_move_singly(check):
+    rules = Rules(series="single")
+    counts = Solver(rules, check=check).decide(np.arange(1, 41))["moves"].tolist()
+    assert counts == [len(solve(deal(n, rules), "fast", Budget()).moves) for n in range(1, 41)]
+    assert counts[4 - 1] == 153
+
+
+@pytest.mark.kernels
+@settings(max_examples=60)
+@given(any_rules(), st.sampled_from([13, 13, 6]), st.integers(1, 2**33 - 1))
+def test_a_solution_sends_each_card_home_when_a_program_would(rules, ranks, number):
+    board = deal(number, replace(rules, ranks=ranks))
+    moves = list(solve(board, "fast", Budget(max_states=2_000)).moves)
+    while moves:
+        board = board.play(moves.pop(0))
+        for move in automatic_moves(board):
+            assert moves.pop(0) == move
+            board = board.play(move)
 
 
 @pytest.mark.kernels
@@ -145,8 +166,8 @@ def test_a_hard_win_is_shortened():
 @pytest.mark.kernels
 def test_the_neighbourhood_of_a_long_win_holds_a_shorter_one():
     task = task_of(deal(1, Rules(cells=3)))
-    dfs(task)
+    METHODS["dfs"].run(task)
     long = task.best.cost
     shorten_nearby(task)
-    moves = spell_out(deal(1, Rules(cells=3)), task.layout, task.start, task.best.steps)
+    moves = plain_moves(deal(1, Rules(cells=3)), task.best.steps)
     assert len(moves) <= task.moves_at(task.best.cost) < task.moves_at(long)

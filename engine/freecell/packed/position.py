@@ -1,18 +1,15 @@
-"""A position as six card sets, and the steps that change it.
+"""A position as six sets of cards, and the rules of a step: building, going home, safe moves.
 
-No set says which column or cell holds a card, so positions that differ only in the order of
-their columns or cells are equal without any sorting.
+A set of cards is a 52-bit word, with bit 4 × rank + suit. No set says which column or cell holds a
+card, so positions that differ only in the order of their columns or cells are equal.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Annotated, NamedTuple, Protocol
 
 from pioche.engine.freecell.rules import CARDS, KING, RANKS, SUITS, Rules, deck_size
 from pioche.engine.jit.bits import lowest_bit, popcount, unsigned
 from pioche.engine.jit.kernel import inlined
-
-# Sets of cards as 52-bit words: bit 4 × rank + suit.
+from pioche.engine.jit.types import Array, Record, UInt16, new
 
 CardSet = int
 
@@ -61,24 +58,21 @@ def ranks_below(card: int) -> CardSet:
     return (1 << (card & -SUITS)) - 1
 
 
-# What stays fixed during a search: the rules, and what each card lay on at the start.
+class Layout(Record):
+    """What stays fixed during a search: the rules, and what each card lay on at the start."""
 
-# Kernels see a numpy record as an object with its fields as attributes.
-Layout = Any
-LAYOUT = np.dtype(
-    [
-        ("cells", "i8"),
-        ("columns", "i8"),
-        ("by_suit", "i8"),
-        ("series", "i8"),
-        ("absent", "i8"),  # See `absent_cards`.
-        ("fillers", "i8"),  # The cards that may fill an empty column.
-        ("always_safe", "i8"),  # The cards that each rule for automatic moves applies to.
-        ("horne_safe", "i8"),
-        ("raymond_safe", "i8"),
-        ("dealt_on", "i8", CARDS),  # By card, a set: the card under it at the start, if any.
-    ]
-)
+    cells: int
+    columns: int
+    by_suit: int
+    series: int
+    absent: int  # See `absent_cards`.
+    fillers: CardSet  # The cards that may fill an empty column.
+    always_safe: CardSet  # The cards that each rule for automatic moves applies to.
+    horne_safe: CardSet
+    raymond_safe: CardSet
+    dealt_on: Annotated[Array[CardSet], CARDS]  # By card: the card under it at the start, if any.
+
+
 SINGLE, BY_CELLS, BY_COLUMNS, UNLIMITED_SERIES = range(4)
 
 
@@ -92,15 +86,15 @@ def absent_cards(rules: Rules) -> int:
 
 
 def new_layout(rules: Rules) -> Layout:
-    layout = np.zeros(1, LAYOUT)[0]
-    layout["cells"], layout["columns"] = rules.cells, rules.columns
-    layout["by_suit"], layout["absent"] = rules.by_suit, absent_cards(rules)
+    layout = new(Layout)
+    layout.cells, layout.columns = rules.cells, rules.columns
+    layout.by_suit, layout.absent = rules.by_suit, absent_cards(rules)
     by_columns = BY_CELLS if rules.kings_only else BY_COLUMNS
     limits = {"single": SINGLE, "cells": BY_CELLS, "columns": by_columns}
-    layout["series"] = UNLIMITED_SERIES if rules.relaxed else limits[rules.series]
-    layout["fillers"] = KINGS if rules.kings_only else DECK
-    layout["always_safe"] = DECK if rules.by_suit else ACES | TWOS
-    layout["horne_safe"] = layout["raymond_safe"] = DECK
+    layout.series = UNLIMITED_SERIES if rules.relaxed else limits[rules.series]
+    layout.fillers = KINGS if rules.kings_only else DECK
+    layout.always_safe = DECK if rules.by_suit else ACES | TWOS
+    layout.horne_safe = layout.raymond_safe = DECK
     return layout
 
 
@@ -148,13 +142,36 @@ class Position(NamedTuple):
     exposed: CardSet  # Follows from the others.
 
 
-Sets = Any  # A `Position`, or anything else with its first five sets.
-POSITION = np.dtype([(name, "i8") for name in Position._fields])
+class StoredPosition(Record):
+    home: CardSet
+    cells: CardSet
+    bases: CardSet
+    on_first: CardSet
+    on_second: CardSet
+    exposed: CardSet
+
+
+class Sets(Protocol):
+    """A `Position`, or anything else with its first five sets."""
+
+    @property
+    def home(self) -> CardSet: ...
+    @property
+    def cells(self) -> CardSet: ...
+    @property
+    def bases(self) -> CardSet: ...
+    @property
+    def on_first(self) -> CardSet: ...
+    @property
+    def on_second(self) -> CardSet: ...
+
 
 # A step is a card (for a series, its head) and a target: a card to go on, or one of these.
 Step = int
+Steps = Array[UInt16]
 TO_HOME, TO_CELL, TO_EMPTY = range(CARDS, CARDS + 3)
 _CARD_BITS = 6
+STEP_BITS = 2 * _CARD_BITS
 
 
 @inlined
@@ -173,14 +190,14 @@ def step_target(step: Step) -> int:
 
 
 @inlined
-def load(record: Any) -> Position:
+def load(record: StoredPosition) -> Position:
     return Position(
         record.home, record.cells, record.bases, record.on_first, record.on_second, record.exposed
     )
 
 
 @inlined
-def store(record: Any, position: Position) -> None:
+def store(record: StoredPosition, position: Position) -> None:
     record.home = position.home
     record.cells = position.cells
     record.bases = position.bases
@@ -220,17 +237,20 @@ def parents_under(layout: Layout, position: Sets, cards: CardSet) -> CardSet:
 @inlined
 def built_on(layout: Layout, position: Position, cards: CardSet) -> CardSet:
     """The cards that lie on any of these as their parent."""
-    first = cards if layout.by_suit else swap_near(cards)
-    return ((first >> SUITS) & position.on_first) | (
-        (swap_far(cards) >> SUITS) & position.on_second
-    )
+    first, second = cards if layout.by_suit else swap_near(cards), swap_far(cards)
+    return ((first >> SUITS) & position.on_first) | ((second >> SUITS) & position.on_second)
+
+
+@inlined
+def dealt_under(layout: Layout, position: Sets, card: int) -> CardSet:
+    """The card under this one, as a set, if this one lies as dealt."""
+    return layout.dealt_on[unsigned(card)] & -((as_dealt(position) >> card) & 1)
 
 
 @inlined
 def under(layout: Layout, position: Position, card: int) -> CardSet:
     """The card that this one lies on, as a set: empty for a base or a card in a cell."""
-    dealt_on = layout.dealt_on[unsigned(card)] & -((as_dealt(position) >> card) & 1)
-    return dealt_on | parents_under(layout, position, 1 << card)
+    return dealt_under(layout, position, card) | parents_under(layout, position, 1 << card)
 
 
 @inlined

@@ -1,6 +1,9 @@
-"""Move generation. Empty cells are all alike, as are empty columns: each gets one step."""
+"""What a search needs of a position: its steps, and its key for a table.
 
-from typing import Any, NamedTuple
+Empty cells are all alike, as are empty columns, so a card has one step to each kind.
+"""
+
+from typing import Annotated, NamedTuple
 
 from pioche.engine.freecell.packed.position import (
     ACES,
@@ -17,6 +20,7 @@ from pioche.engine.freecell.packed.position import (
     Layout,
     Position,
     Step,
+    Steps,
     as_dealt,
     built,
     built_on,
@@ -33,9 +37,15 @@ from pioche.engine.freecell.packed.position import (
 from pioche.engine.freecell.rules import CARDS, MAX_CELLS, MAX_COLUMNS, RANKS, SUITS
 from pioche.engine.jit.bits import lowest_bit, popcount, shift_right, unsigned, widen
 from pioche.engine.jit.kernel import inlined
+from pioche.engine.jit.types import Record, UInt16, zeros
 
 # Four cards home, two onto each column, one from each column to a cell, any to an empty column.
 MAX_STEPS = 4 + 2 * MAX_COLUMNS + MAX_COLUMNS + CARDS
+StepBuffer = Annotated[Steps, MAX_STEPS + 2]  # `list_builds` writes past the last step.
+
+
+def new_step_buffer() -> Steps:
+    return zeros(UInt16, MAX_STEPS + 2)
 
 
 @inlined
@@ -59,7 +69,7 @@ def series_heads(layout: Layout, position: Position, ends: CardSet, longest: int
 
 
 @inlined
-def list_steps_to(cards: CardSet, target: int, steps: Any, count: int) -> int:
+def list_steps_to(cards: CardSet, target: int, steps: Steps, count: int) -> int:
     while cards:
         steps[unsigned(count)] = step_of(lowest_bit(cards), target)
         count += 1
@@ -68,7 +78,7 @@ def list_steps_to(cards: CardSet, target: int, steps: Any, count: int) -> int:
 
 
 @inlined
-def list_builds(layout: Layout, cards: CardSet, targets: CardSet, steps: Any, count: int) -> int:
+def list_builds(layout: Layout, cards: CardSet, targets: CardSet, steps: Steps, count: int) -> int:
     """Append the steps that put one of `cards` on one of `targets`."""
     cards &= children(layout, targets)
     while cards:
@@ -84,7 +94,7 @@ def list_builds(layout: Layout, cards: CardSet, targets: CardSet, steps: Any, co
 
 
 @inlined
-def list_steps(layout: Layout, position: Position, series: int, steps: Any) -> int:
+def list_steps(layout: Layout, position: Position, series: int, steps: Steps) -> int:
     """Fill `steps` with every step that changes the position, and return how many there are."""
     free, empty = free_cells(layout, position), empty_columns(layout, position)
     singles = position.exposed | position.cells
@@ -107,6 +117,11 @@ def list_steps(layout: Layout, position: Position, series: int, steps: Any) -> i
 def step_series(layout: Layout) -> int:
     """A series can be one step even where cards move singly: it goes through the free cells."""
     return max(layout.series, BY_CELLS)
+
+
+@inlined
+def is_legal(layout: Layout, position: Position, step: Step, buffer: Steps) -> bool:
+    return step in buffer[: list_steps(layout, position, step_series(layout), buffer)]
 
 
 @inlined
@@ -141,6 +156,13 @@ assert SUITS + MAX_CELLS + MAX_COLUMNS <= 2 * _SPARE_BITS
 
 class Key(NamedTuple):
     low: int  # Never 0, so tables can use 0 for a vacant slot.
+    high: int
+
+
+class Keyed(Record):
+    """The base of the records that hold a key."""
+
+    low: int
     high: int
 
 
@@ -183,10 +205,17 @@ def unpack(key: Key) -> Position:
 
 
 @inlined
+def open_cards(layout: Layout, position: Position) -> CardSet:
+    """The cards in columns that no as-dealt card lies on."""
+    closed, dealt = position.home | position.cells, as_dealt(position)
+    while dealt:
+        closed |= layout.dealt_on[unsigned(lowest_bit(dealt))]
+        dealt &= dealt - 1
+    return DECK & ~closed
+
+
+@inlined
 def position_of(layout: Layout, key: Key) -> Position:
     home, cells, bases, on_first, on_second, _ = position = unpack(key)
-    covered, dealt = parents_under(layout, position, built(position)), as_dealt(position)
-    while dealt:
-        covered |= layout.dealt_on[unsigned(lowest_bit(dealt))]
-        dealt &= dealt - 1
-    return Position(home, cells, bases, on_first, on_second, DECK & ~(home | cells | covered))
+    exposed = open_cards(layout, position) & ~parents_under(layout, position, built(position))
+    return Position(home, cells, bases, on_first, on_second, exposed)

@@ -4,21 +4,20 @@ Changing a feature makes the weights meaningless: raise `network.FORMAT` and tra
 """
 
 from math import prod
-from typing import Any
-
-import numpy as np
+from typing import Annotated
 
 from pioche.engine.freecell.packed.packing import IN_CELL, Opening
 from pioche.engine.freecell.packed.position import (
     BY_CELLS,
     CLUBS,
     DECK,
-    POSITION,
     TO_EMPTY,
     UNLIMITED_SERIES,
+    CardSet,
     Layout,
     Position,
     Step,
+    StoredPosition,
     as_dealt,
     built,
     children,
@@ -39,31 +38,39 @@ from pioche.engine.freecell.packed.steps import series_heads
 from pioche.engine.freecell.rules import CARDS, MAX_CELLS, MAX_COLUMNS, RANKS, SUITS
 from pioche.engine.jit.bits import lowest_bit, popcount, unsigned, widen
 from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.jit.types import Array, Int32, Record, UInt8, UInt16
 from pioche.engine.jit.vectors import spread
-
-# A position together with its columns, which the features need and the key leaves out.
 
 PLACES = IN_CELL + 1
 # Arrays by card have room for the targets of steps, and for this stand-in for no card.
 NO_CARD = TO_EMPTY + 1
 _SLOTS = NO_CARD + 1
+ByCard = Annotated[Array[UInt8], _SLOTS]
 
-Node = Any
-NODE = np.dtype(
-    [
-        ("position", POSITION),
-        ("members", "i8", PLACES),  # By column, its cards. Always empty for IN_CELL.
-        ("blockers", "i8"),  # The cards above one of a lower rank,
-        ("suit_blockers", "i8"),  # and those above a lower one of their own suit.
-        ("place", "u1", _SLOTS),  # By card in play: its column or IN_CELL,
-        ("level", "u1", _SLOTS),  # how many cards are beneath it,
-        ("under", "u1", _SLOTS),  # and the card that it lies on.
-        ("visit", "i4"),  # Its index among the search's visits.
-        ("last_card", "u1"),  # The step that led here.
-        ("last_source", "u1"),
-    ],
-    align=True,
-)
+
+class Blockers(Record):
+    blockers: CardSet  # The cards above one of a lower rank,
+    suit_blockers: CardSet  # and those above a lower one of their own suit.
+
+
+@inlined
+def note_blocker(record: Blockers, card: int, beneath: CardSet) -> None:
+    laid, lower = 1 << card, beneath & ranks_below(card)
+    record.blockers = (record.blockers & ~laid) | (laid * (lower != 0))
+    record.suit_blockers = (record.suit_blockers & ~laid) | (laid * ((lower & suit_of(card)) != 0))
+
+
+class Node(Blockers):
+    """A position together with its columns, which the features need and the key leaves out."""
+
+    position: StoredPosition
+    members: Annotated[Array[CardSet], PLACES]  # By column, its cards. Always empty for IN_CELL.
+    place: ByCard  # For a card in play: its column or IN_CELL,
+    level: ByCard  # how many cards are beneath it,
+    under: ByCard  # and the card that it lies on.
+    visit: Int32  # Its index among the search's visits.
+    last_card: UInt8  # The step that led here.
+    last_source: UInt8
 
 
 @subroutine
@@ -78,22 +85,22 @@ def open_node(node: Node, layout: Layout, opening: Opening, settled: Position) -
     for index in range(opening.count):
         card, place = widen(opening.cards[index]), opening.places[index]
         if place != IN_CELL:
-            _lay(node, card, place, node.members[place], popcount(node.members[place]))
+            _lay(node, card, widen(place), node.members[place], popcount(node.members[place]))
             node.members[place] |= 1 << card
             node.under[unsigned(card)] = min(lowest_bit(layout.dealt_on[unsigned(card)]), NO_CARD)
     _drop_home(node, settled)
 
 
 @inlined
-def take_step(node: Node, step: Step, after: Position) -> None:
+def move_node(node: Node, step: Step, after: Position) -> None:
     """Update a copy of the parent's node for a step that leads to `after`."""
     head, target = step_card(step), step_target(step)
-    source, destination = node.place[head], node.place[target]
+    source, destination = node.place[head], widen(node.place[target])
     if target == TO_EMPTY:
-        destination = np.uint8(0)
-        while node.members[destination]:
-            destination += np.uint8(1)
-    beneath = node.members[destination]
+        destination = 0
+        while node.members[unsigned(destination)]:
+            destination += 1
+    beneath = node.members[unsigned(destination)]
     rise = popcount(beneath) - node.level[head]
 
     card = head if source == IN_CELL else lowest_bit(node.members[source] & node.position.exposed)
@@ -104,18 +111,16 @@ def take_step(node: Node, step: Step, after: Position) -> None:
         card = widen(node.under[unsigned(card)])
     node.under[head] = target if target < CARDS else NO_CARD
     node.members[source] &= ~moved
-    node.members[destination] |= moved
+    node.members[unsigned(destination)] |= moved
     node.members[IN_CELL] = 0
     node.last_card, node.last_source = head, source
     _drop_home(node, after)
 
 
 @inlined
-def _lay(node: Node, card: int, place: Any, beneath: int, level: int) -> None:
-    laid, lower = 1 << card, beneath & ranks_below(card)
+def _lay(node: Node, card: int, place: int, beneath: CardSet, level: int) -> None:
     node.place[unsigned(card)], node.level[unsigned(card)] = place, level
-    node.blockers = (node.blockers & ~laid) | (laid * (lower != 0))
-    node.suit_blockers = (node.suit_blockers & ~laid) | (laid * ((lower & suit_of(card)) != 0))
+    note_blocker(node, card, beneath)
 
 
 @inlined
@@ -127,7 +132,7 @@ def _drop_home(node: Node, position: Position) -> None:
     store(node.position, position)
 
 
-class Tables:
+class FeatureTables:
     """A network's rows, table by table."""
 
     def __init__(self) -> None:
@@ -139,7 +144,7 @@ class Tables:
         return sum(self.sizes[:-1])
 
 
-_feature = Tables()
+_feature = FeatureTables()
 
 CODES = 256  # A card's status, or its links: eight yes-or-no facts each.
 FEW = 8  # Small counts are clipped to 0..7,
@@ -181,20 +186,20 @@ DESTINATION_NEED = _feature(FEW, FEW)
 
 ROWS = sum(_feature.sizes)
 
-# What is worked out once for a position, and shared by the descriptions of its steps.
-Features = Any
-FEATURES = np.dtype(
-    [
-        ("status", "u1", 64),
-        ("links", "u1", 64),
-        ("need", "u1", PLACES),  # By column: how soon its lowest card is due, and how deep it is.
-        ("shape", "u1", PLACES),  # By column: its blockers and its height.
-        ("room", "i8"),
-        ("due_rank", "i8"),  # The lowest rank that is not all home.
-        ("position_rows", "u2", POSITION_ROWS),
-    ],
-    align=True,
-)
+
+class Codes(Record):
+    status: Annotated[Array[UInt8], 64]  # By card.
+    links: Annotated[Array[UInt8], 64]
+
+
+class Features(Codes):
+    """What is worked out once for a position, and shared by the descriptions of its steps."""
+
+    need: Annotated[Array[UInt8], PLACES]  # By column: how soon its lowest card is due, how deep.
+    shape: Annotated[Array[UInt8], PLACES]  # By column: its blockers and its height.
+    room: int
+    due_rank: int  # The lowest rank that is not all home.
+    position_rows: Annotated[Array[UInt16], POSITION_ROWS]
 
 
 @inlined
@@ -208,7 +213,7 @@ def _some(count: int) -> int:
 
 
 @inlined
-def first_card(cards: int) -> Any:
+def first_card(cards: CardSet) -> int:
     """The lowest of these cards, or NO_CARD."""
     return unsigned(lowest_bit(cards | (1 << NO_CARD)))
 
@@ -244,20 +249,15 @@ def describe_position(layout: Layout, node: Node, features: Features) -> int:
 
     for column in range(layout.columns):
         cards = node.members[column]
-        lowest, height, blockers = (
-            first_card(cards),
-            popcount(cards),
-            popcount(cards & node.blockers),
-        )
+        lowest, end = first_card(cards), first_card(cards & position.exposed)
+        height, blockers = popcount(cards), popcount(cards & node.blockers)
         need = _few(widen(lowest) // SUITS - due_rank) * FEW + _few(height - node.level[lowest])
         shape = _few(blockers) * FEW + _few(height)
         base_rank = widen(first_card(cards & position.bases)) // SUITS
         features.need[column], features.shape[column] = need, shape
         rows[unsigned(count)] = COLUMN_NEED + need
         rows[unsigned(count + 1)] = COLUMN_SHAPE + shape
-        rows[unsigned(count + 2)] = (
-            COLUMN_END + features.status[first_card(cards & position.exposed)]
-        )
+        rows[unsigned(count + 2)] = COLUMN_END + features.status[end]
         rows[unsigned(count + 3)] = COLUMN_BASE + base_rank * SOME + _some(blockers)
         count += 4
 

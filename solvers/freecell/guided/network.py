@@ -5,16 +5,15 @@ The value estimates the cost still to pay. The scores of a position's steps are 
 
 import functools
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Annotated, BinaryIO, TypeVar
 
 import numpy as np
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.rules import Rules
-from pioche.engine.jit.bits import aligned_array
+from pioche.engine.jit.types import Array, Array2, Int16, Record, array_of, new_aligned
 from pioche.engine.jit.vectors import LANES
 from pioche.solvers.freecell.guided.features import ROWS
-from pioche.solvers.freecell.guided.policy import POLICY, Policy
 
 FORMAT = 1
 WEIGHTS = Path(__file__).parent.parent / "weights"
@@ -23,19 +22,15 @@ WEIGHTS = Path(__file__).parent.parent / "weights"
 HIDDEN_BITS, HEAD_BITS = 8, 9
 OUTPUT_BITS = HIDDEN_BITS + HEAD_BITS
 
-Network = Any
+Vector = Annotated[Array[Int16], LANES]
+Weights = TypeVar("Weights", bound=Record)
 
 
-def network_dtype(number: str) -> np.dtype:
-    vectors = [(name, number, LANES) for name in ("bias", "value_head", "step_head")]
-    return np.dtype([("rows", number, (ROWS, LANES)), *vectors])
-
-
-NETWORK = network_dtype("<i2")
-
-
-def aligned_record(dtype: np.dtype) -> Any:
-    return aligned_array(dtype)[0]
+class Network(Record):
+    rows: Annotated[Array2[Int16], ROWS, LANES]
+    bias: Vector
+    value_head: Vector
+    step_head: Vector
 
 
 def network_for(rules: Rules, *, short: bool = False) -> Network:
@@ -54,24 +49,19 @@ def is_tight(rules: Rules) -> bool:
 
 @functools.cache
 def load_network(name: str) -> Network:
-    return read_network(WEIGHTS / f"{name}.npy")
+    return read_network(WEIGHTS / f"{name}.npy", Network)
 
 
-@functools.cache
-def load_policy() -> Policy:
-    return read_network(WEIGHTS / "policy.npy", POLICY)
-
-
-def read_network(path: Path, dtype: np.dtype = NETWORK) -> Network:
-    stored = np.load(path)
-    if stored[0] != FORMAT or stored[1:].nbytes != dtype.itemsize:
+def read_network(path: Path, kind: type[Weights]) -> Weights:
+    stored = np.load(path).astype(np.int16, copy=False)
+    if stored[0] != FORMAT or stored[1:].nbytes != kind.dtype.itemsize:
         raise PiocheError(f"{path} does not hold weights of format {FORMAT}; reinstall Pioche.")
-    network, source = aligned_record(dtype), stored[1:].view(dtype)[0]
-    for field in dtype.names or ():
-        network[field] = source[field]
+    network, source = new_aligned(kind), stored[1:].view(kind.dtype)[0]
+    for field in kind.dtype.names or ():
+        setattr(network, field, source[field])
     return network
 
 
-def save_network(network: Network, file: Path | BinaryIO) -> None:
+def save_network(network: Record, file: Path | BinaryIO) -> None:
     """Write the format's version and then the weights, as one array of int16."""
-    np.save(file, np.insert(np.frombuffer(network.tobytes(), "<i2"), 0, FORMAT))
+    np.save(file, np.insert(array_of(type(network), [network]).view(np.int16), 0, FORMAT))

@@ -3,9 +3,8 @@
 It is a network with no value. Changing a feature makes its weights meaningless: train again.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
+import functools
+from typing import Annotated, NamedTuple
 
 from pioche.engine.freecell.packed.packing import Opening
 from pioche.engine.freecell.packed.position import (
@@ -22,35 +21,40 @@ from pioche.engine.freecell.packed.position import (
     free_cells,
     parents,
     playable_home,
-    ranks_below,
     safe_home,
     step_card,
     step_target,
-    suit_of,
     twins,
 )
 from pioche.engine.freecell.packed.steps import longest_series, series_heads, step_series
 from pioche.engine.freecell.rules import CARDS, RANKS, SUITS
 from pioche.engine.jit.bits import lowest_bit, popcount, unsigned, widen
 from pioche.engine.jit.kernel import inlined
+from pioche.engine.jit.types import Array, Array2, Int16, Record
 from pioche.engine.jit.vectors import LANES, spread
-from pioche.solvers.freecell.guided.features import CODES, FEW, NO_CARD, SOME, Tables, first_card
-
-# What lies beneath each card of a playout. It changes only for the cards that a step moves.
+from pioche.solvers.freecell.guided.features import (
+    CODES,
+    FEW,
+    NO_CARD,
+    SOME,
+    Blockers,
+    ByCard,
+    Codes,
+    FeatureTables,
+    first_card,
+    note_blocker,
+)
+from pioche.solvers.freecell.guided.network import WEIGHTS, Vector, read_network
 
 DEPTHS = 16
 
-Piles = Any
-PILES = np.dtype(
-    [
-        ("pile", "i8", NO_CARD + 1),  # By card in play: itself and the cards beneath it,
-        ("need", "u1", NO_CARD + 1),  # the pile's lowest rank × DEPTHS + how deep that lies,
-        ("under", "u1", NO_CARD + 1),  # and the card that it lies on.
-        ("blockers", "i8"),  # As in a node, but cards that have gone home stay in these.
-        ("suit_blockers", "i8"),
-    ],
-    align=True,
-)
+
+class Piles(Blockers):
+    """What lies beneath each card of a playout. Cards that have gone home stay blockers here."""
+
+    pile: Annotated[Array[CardSet], NO_CARD + 1]  # For a card in play: itself and those beneath,
+    need: ByCard  # the pile's lowest rank × DEPTHS + how deep that lies,
+    under: ByCard  # and the card that it lies on.
 
 
 @inlined
@@ -75,17 +79,15 @@ def move_piles(piles: Piles, layout: Layout, before: Position, step: Step) -> No
 @inlined
 def _lay(piles: Piles, card: int, below: int) -> None:
     laid, beneath = 1 << card, piles.pile[unsigned(below)]
-    lower = beneath & ranks_below(card)
     piles.pile[unsigned(card)], piles.under[unsigned(card)] = beneath | laid, below
     piles.need[unsigned(card)] = min(widen(piles.need[unsigned(below)]) + 1, card // SUITS * DEPTHS)
-    piles.blockers = (piles.blockers & ~laid) | (laid * (lower != 0))
-    piles.suit_blockers = (piles.suit_blockers & ~laid) | (laid * ((lower & suit_of(card)) != 0))
+    note_blocker(piles, card, beneath)
 
 
 KINDS = 4
 BUILD, HOME, PARK, FILL = range(KINDS)  # A step to a card, home, a cell or an empty column.
 
-_feature = Tables()
+_feature = FeatureTables()
 CARDS_HOME = _feature(CARDS + 1)
 CARDS_AS_DEALT = _feature(CARDS + 1)
 MOBILITY = _feature(FEW, FEW)
@@ -103,28 +105,29 @@ COVERED_STATUS = _feature(CODES)
 COVERED_LINKS = _feature(CODES)
 DESTINATION_NEED = _feature(RANKS + 1, DEPTHS)
 
-Policy = Any
+POLICY_ROWS = sum(_feature.sizes)
 
 
-def policy_dtype(number: str) -> np.dtype:
-    vectors = [(name, number, LANES) for name in ("bias", "step_head")]
-    return np.dtype([("rows", number, (sum(_feature.sizes), LANES)), *vectors])
+class Policy(Record):
+    rows: Annotated[Array2[Int16], POLICY_ROWS, LANES]
+    bias: Vector
+    step_head: Vector
 
 
-POLICY = policy_dtype("<i2")
-Codes = Any
-CARD_CODES = np.dtype([("status", "u1", 64), ("links", "u1", 64)])
+@functools.cache
+def load_policy() -> Policy:
+    return read_network(WEIGHTS / "policy.npy", Policy)
 
 
 class Past(NamedTuple):
     """What a playout remembers of its steps."""
 
-    resting: CardSet  # Moved since the last progress. From a column, these go only home.
+    tabu: CardSet  # Moved since the last progress. From a column, these go only home.
     dug: CardSet  # The column that the last step took from.
 
 
-class Outlook(NamedTuple):
-    """What the steps of a position share. The first four are the cards for each kind of step."""
+class Candidates(NamedTuple):
+    """The cards for each kind of step that is worth a score, and what those steps share."""
 
     builds: CardSet
     homes: CardSet
@@ -137,7 +140,9 @@ class Outlook(NamedTuple):
 
 
 @inlined
-def look(layout: Layout, position: Position, piles: Piles, past: Past, codes: Codes) -> Outlook:
+def list_candidates(
+    layout: Layout, position: Position, piles: Piles, past: Past, codes: Codes
+) -> Candidates:
     """Pick the steps worth a score, and fill `codes`.
 
     A card that fits on another is neither parked nor put in an empty column, and only a whole
@@ -149,11 +154,11 @@ def look(layout: Layout, position: Position, piles: Piles, past: Past, codes: Co
     second = _classify_cards(layout, position, piles, past, heads, codes)
 
     playable, fitting = playable_home(position.home), children(layout, position.exposed)
-    movers = (heads & ~past.resting) | position.cells
+    movers = (heads & ~past.tabu) | position.cells
     parks = movers & position.exposed & ~(fitting | playable)
     fills = movers & (as_dealt(position) | position.cells) & layout.fillers & ~fitting
     now, soon = popcount(movers & (fitting | playable)), popcount(second & (fitting | playable))
-    return Outlook(
+    return Candidates(
         movers & fitting,
         (position.exposed | position.cells) & playable,
         parks if free else 0,
@@ -204,7 +209,7 @@ def _classify_cards(
         twins(position.exposed),
         piles.suit_blockers,
         position.exposed,
-        (past.resting & position.cells) | past.dug | no_card,
+        (past.tabu & position.cells) | past.dug | no_card,
     )
     spread(codes.status, status)
     spread(codes.links, links)
@@ -212,30 +217,34 @@ def _classify_cards(
 
 
 @inlined
-def moved_rows(piles: Piles, codes: Codes, outlook: Outlook, kind: int, card: Any) -> Any:
+def moved_rows(
+    piles: Piles, codes: Codes, candidates: Candidates, kind: int, card: int
+) -> tuple[int, ...]:
     """The rows that every step has: of the card that moves, and of what it uncovers."""
     uncovered = piles.under[card]
     second, pile = piles.under[uncovered], piles.pile[uncovered]
-    shape = popcount(pile & outlook.stuck) * DEPTHS + popcount(pile)
+    shape = popcount(pile & candidates.stuck) * DEPTHS + popcount(pile)
     return (
-        KIND_ROOM + kind * FEW * SOME + outlook.room,
-        MOVED_RANK + (kind * RANKS + outlook.due_rank) * RANKS + widen(card) // SUITS,
+        KIND_ROOM + kind * FEW * SOME + candidates.room,
+        MOVED_RANK + (kind * RANKS + candidates.due_rank) * RANKS + widen(card) // SUITS,
         MOVED_STATUS + kind * CODES + codes.status[card],
         MOVED_LINKS + kind * CODES + codes.links[card],
         UNCOVERED_STATUS + codes.status[uncovered],
         UNCOVERED_LINKS + codes.links[uncovered],
         SECOND_STATUS + codes.status[second],
         THIRD_STATUS + codes.status[piles.under[second]],
-        SOURCE_NEED - outlook.due_rank * DEPTHS + piles.need[uncovered],
+        SOURCE_NEED - candidates.due_rank * DEPTHS + piles.need[uncovered],
         SOURCE_SHAPE + min(shape, FEW * DEPTHS - 1),
     )
 
 
 @inlined
-def covered_rows(piles: Piles, codes: Codes, outlook: Outlook, target: Any) -> Any:
+def covered_rows(
+    piles: Piles, codes: Codes, candidates: Candidates, target: int
+) -> tuple[int, ...]:
     """The further rows of a step to a card."""
     return (
         COVERED_STATUS + codes.status[target],
         COVERED_LINKS + codes.links[target],
-        DESTINATION_NEED - outlook.due_rank * DEPTHS + piles.need[target],
+        DESTINATION_NEED - candidates.due_rank * DEPTHS + piles.need[target],
     )

@@ -5,13 +5,10 @@ value plus its step's regret: how far its score falls short of its best sibling'
 search has one queue. A beam pops a layer from one queue while it fills the other.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-import numpy as np
-
-from pioche.engine.freecell.packed.packing import Opening, pack
+from pioche.engine.freecell.packed.packing import Ends, Opening, pack
 from pioche.engine.freecell.packed.position import (
-    TO_HOME,
     Layout,
     Position,
     Step,
@@ -21,41 +18,51 @@ from pioche.engine.freecell.packed.position import (
     play,
     settle,
     step_card,
-    step_target,
 )
 from pioche.engine.freecell.packed.steps import (
     MAX_STEPS,
+    StepBuffer,
     key_of,
     list_steps,
     moves_aside,
     step_series,
 )
 from pioche.engine.jit.bits import popcount, shift_right, unsigned, widen
-from pioche.engine.jit.kernel import inlined, kernel, subroutine
-from pioche.engine.jit.vectors import LANES, read_out, sum_rows
+from pioche.engine.jit.kernel import inlined, kernel
+from pioche.engine.jit.types import (
+    Array,
+    Int32,
+    Record,
+    UInt16,
+    array_of,
+    dtype_of,
+    new_aligned,
+    zeros,
+)
+from pioche.engine.jit.vectors import read_out, sum_rows
 from pioche.solvers.freecell.guided.features import (
-    FEATURES,
-    NODE,
-    PLACES,
+    Features,
+    Node,
     describe_position,
     describe_step,
+    move_node,
     open_node,
-    take_step,
 )
-from pioche.solvers.freecell.guided.network import OUTPUT_BITS, Network, aligned_record
-from pioche.solvers.freecell.result import Meter
+from pioche.solvers.freecell.guided.network import OUTPUT_BITS, Network, Vector
 from pioche.solvers.freecell.tables import (
     NO_PARENT,
     PRIORITIES,
-    QUEUE,
-    VISIT,
+    Queue,
+    Visit,
     clear,
-    find_slot,
     is_empty,
     pop,
+    probe,
     push,
     scramble,
+    steps_to,
 )
+from pioche.solvers.freecell.task import Task
 
 UNIT_BITS = 4  # Priorities count sixteenths of a move.
 UNIT = 1 << UNIT_BITS
@@ -68,6 +75,7 @@ _LAYERS = 128
 _SLOTS_PER_VISIT = 3
 _TALLIES_PER_NODE = 8
 _LAST_BASE = 1 << 30
+_VISITS_BETWEEN_RETURNS = 30_000
 
 
 class Plan(NamedTuple):
@@ -79,7 +87,7 @@ class Plan(NamedTuple):
     noise: int = 0  # The most priority added at random to a step,
     seed: int = 0  # drawn from this seed.
     home_cost: int = 1  # 0 to count moves, as every solution has the same number of moves home.
-    alike: int = 0  # If not 0, the most in a layer with the same cards home and as dealt.
+    most_alike: int = 0  # If not 0, the most in a layer with the same cards home and as dealt.
     value_weight: int = UNIT  # The priority that a move of value adds.
 
 
@@ -88,70 +96,92 @@ def beam(width: int, **options: int) -> Plan:
     return Plan(width * _LAYERS, width, **options)
 
 
-PLAN = np.dtype([(name, "i8") for name in Plan._fields])
-_CHILD = np.dtype([("node", "i4"), ("next", "i4"), ("step", "u2")], align=True)
-_STATE = np.dtype(
-    [
-        ("hidden", "i2", LANES),
-        ("step_hidden", "i2", LANES),
-        ("features", FEATURES),
-        ("plan", PLAN),
-        ("steps", "u2", MAX_STEPS + 2),
-        ("scores", "i8", MAX_STEPS),
-        ("ends", "i8", PLACES),
-        ("base", "i8"),
-        ("visited", "i8"),
-        ("cards", "i8"),  # In play at the opening.
-        ("half", "i8"),  # Of the nodes, children and queues: the one that a beam is filling.
-        ("layer_size", "i8"),
-        ("queued", "i8"),
-        ("best_cost", "i8"),
-        ("best_visit", "i8"),
-        ("queues", QUEUE, 2),
-    ],
-    align=True,
-)
+class StoredPlan(Record):
+    visits: int
+    width: int
+    regret_weight: int
+    noise: int
+    seed: int
+    home_cost: int
+    most_alike: int
+    value_weight: int
+
+
+class _Child(Record):
+    node: Int32
+    next: Int32
+    step: UInt16
+
+
+class _State(Record):
+    hidden: Vector
+    step_hidden: Vector
+    features: Features
+    plan: StoredPlan
+    steps: StepBuffer
+    scores: Annotated[Array[int], MAX_STEPS]
+    ends: Ends
+    base: int
+    visited: int
+    half: int  # Of the nodes, children and queues: the one that a beam is filling.
+    layer_size: int
+    queued: int
+    best_cost: int
+    best_visit: int
+    queues: Annotated[Array[Queue], 2]
 
 
 class Workspace(NamedTuple):
     """A search's memory, which the next search takes over without clearing it."""
 
-    state: Any
-    nodes: np.ndarray
-    children: np.ndarray
-    visits: np.ndarray
-    slots: np.ndarray
-    tallies: np.ndarray  # Of the positions in this layer that are alike, by a hash.
+    state: _State
+    nodes: Array[Node]
+    children: Array[_Child]
+    visits: Array[Visit]
+    slots: Array[Int32]
+    tallies: Array[UInt16]  # Of the positions in this layer that are alike, by a hash.
 
 
-def _shapes(plan: Plan) -> list[tuple[int, np.dtype]]:
+def _arrays(plan: Plan) -> list[tuple[type, int]]:
     nodes = 2 * plan.width or plan.visits
     return [
-        (nodes, NODE),
-        (nodes * _CHILDREN + 2 * MAX_STEPS, _CHILD),
-        (plan.visits, VISIT),
-        (plan.visits * _SLOTS_PER_VISIT, np.dtype("i4")),
-        (_tally_count(plan), np.dtype("u2")),
+        (Node, nodes),
+        (_Child, nodes * _CHILDREN + 2 * MAX_STEPS),
+        (Visit, plan.visits),
+        (Int32, plan.visits * _SLOTS_PER_VISIT),
+        (UInt16, _tally_count(plan)),
     ]
 
 
 @inlined
-def _tally_count(plan: Any) -> int:
-    return plan.width * _TALLIES_PER_NODE if plan.alike else 0
+def _tally_count(plan: Plan | StoredPlan) -> int:
+    return plan.width * _TALLIES_PER_NODE if plan.most_alike else 0
 
 
 def workspace_bytes(plan: Plan) -> int:
-    return sum(count * dtype.itemsize for count, dtype in _shapes(plan))
+    return sum(count * dtype_of(kind).itemsize for kind, count in _arrays(plan))
 
 
 def new_workspace(plan: Plan) -> Workspace:
     """Room for this plan and any smaller one."""
-    arrays = (np.zeros(count, dtype) for count, dtype in _shapes(plan))
-    return Workspace(aligned_record(_STATE), *arrays)
+    return Workspace(new_aligned(_State), *(zeros(kind, count) for kind, count in _arrays(plan)))
 
 
-@subroutine
-def begin(space: Workspace, layout: Layout, opening: Opening, plan: Any) -> None:
+def run_guided(task: Task, network: Network, plan: Plan) -> None:
+    """Offer the cheapest solution that this plan finds, if it finds one."""
+    space, visited, status = new_workspace(plan), 0, RUNNING
+    begin(space, task.layout, task.opening, array_of(StoredPlan, [plan])[0])
+    while status == RUNNING:
+        pause = visited + task.meter.allow(_VISITS_BETWEEN_RETURNS)
+        status = advance(space, task.layout, network, pause)
+        task.meter.states += space.state.visited - visited
+        visited = space.state.visited
+    if space.state.best_cost != NO_SOLUTION:
+        task.offer(steps_to(space.visits, space.state.best_visit))
+
+
+@kernel
+def begin(space: Workspace, layout: Layout, opening: Opening, plan: StoredPlan) -> None:
     state = space.state
     state.plan = plan
     state.base += state.visited + 1
@@ -160,7 +190,7 @@ def begin(space: Workspace, layout: Layout, opening: Opening, plan: Any) -> None
             space.slots[slot] = 0
         state.base = 1
     state.visited = state.half = state.layer_size = state.queued = 0
-    state.best_cost, state.cards = NO_SOLUTION, opening.count
+    state.best_cost = NO_SOLUTION
     clear(state.queues[0])
     clear(state.queues[1])
     root = settle(layout, pack(layout, opening, state.ends))
@@ -169,7 +199,7 @@ def begin(space: Workspace, layout: Layout, opening: Opening, plan: Any) -> None
     space.nodes[0].visit = 0
 
 
-@subroutine
+@kernel
 def advance(space: Workspace, layout: Layout, network: Network, pause: int) -> int:
     """Search on until `pause` positions have been visited in all, and say how things stand."""
     state = space.state
@@ -190,7 +220,7 @@ def _visit(
     """Record a position, unless it was reached before (for a beam: at no greater cost)."""
     state, key = space.state, key_of(layout, position)
     slot_count = state.plan.visits * _SLOTS_PER_VISIT
-    slot = unsigned(find_slot(space.visits, space.slots, slot_count, state.base, key))
+    slot = unsigned(probe(space.visits, space.slots, slot_count, state.base, key))
     known = space.slots[slot] - state.base
     if known >= 0 and (not state.plan.width or space.visits[unsigned(known)].cost <= cost):
         return False
@@ -210,13 +240,13 @@ def _admit(
 ) -> bool:
     """`_visit`, unless the layer has enough like it: variations on one idea would fill a beam."""
     plan, tally = space.state.plan, unsigned(0)
-    if plan.alike:
+    if plan.most_alike:
         mixed = shift_right(scramble(scramble(as_dealt(position)) ^ position.home), 32)
         tally = unsigned(shift_right(mixed * _tally_count(plan), 32))
-        if space.tallies[tally] >= plan.alike:
+        if space.tallies[tally] >= plan.most_alike:
             return False
     is_new = _visit(space, layout, position, parent, step, cost)
-    if plan.alike:
+    if plan.most_alike:
         space.tallies[tally] += is_new
     return is_new
 
@@ -253,7 +283,7 @@ def _pop_new_node(space: Workspace, layout: Layout) -> bool:
             return False
         index = unsigned(state.half * width + state.layer_size)
         space.nodes[index] = parent
-        take_step(space.nodes[index], step, position)
+        move_node(space.nodes[index], step, position)
         space.nodes[index].visit = state.visited - 1
         return True
 
@@ -296,53 +326,3 @@ def _expand(space: Workspace, layout: Layout, network: Network) -> None:
         child = space.children[unsigned(first + choice)]
         child.node, child.step = index, state.steps[choice]
         push(queue, space.children, first + choice, min(priority + regret + noise, PRIORITIES - 1))
-
-
-@inlined
-def count_moves(space: Workspace) -> int:
-    """The length of the best solution, automatic moves included."""
-    state = space.state
-    moves, visit = state.best_cost + state.cards, state.best_visit
-    while visit > 0:
-        moves -= state.plan.home_cost * (step_target(space.visits[visit].step) == TO_HOME)
-        visit = widen(space.visits[visit].parent)
-    return moves
-
-
-def best_steps(space: Workspace) -> np.ndarray | None:
-    """The steps of the last search's best solution, if it found one."""
-    if space.state["best_cost"] == NO_SOLUTION:
-        return None
-    steps, visit = [], space.state["best_visit"]
-    while visit > 0:
-        steps.append(space.visits[visit]["step"])
-        visit = space.visits[visit]["parent"]
-    return np.array(steps[::-1], np.uint16)
-
-
-# Running one large guided search from Python, in slices.
-
-_VISITS_BETWEEN_RETURNS = 30_000
-
-
-def run_guided(
-    layout: Layout, network: Network, opening: Opening, plan: Plan, meter: Meter
-) -> np.ndarray | None:
-    """The steps of the cheapest solution that this plan finds, if it finds one."""
-    space, record = new_workspace(plan), np.array([plan], PLAN)[0]
-    visited, status = 0, RUNNING
-    while status == RUNNING:
-        pause = visited + meter.allow(_VISITS_BETWEEN_RETURNS)
-        status = _run(space, layout, network, opening, record, pause)
-        meter.states += int(space.state["visited"]) - visited
-        visited = int(space.state["visited"])
-    return best_steps(space)
-
-
-@kernel
-def _run(
-    space: Workspace, layout: Layout, network: Network, opening: Opening, plan: Any, pause: int
-) -> int:
-    if not space.state.visited:
-        begin(space, layout, opening, plan)
-    return advance(space, layout, network, pause)

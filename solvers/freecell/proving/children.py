@@ -1,13 +1,11 @@
-"""A position's children, one for each dig that any real position like it allows. No table here.
+"""An entry's children: one for each dig of any real position that it allows.
 
 A *shaft* is a way down one column: some cards parked, and the card that this exposes. A dig is
 one or two shafts, and then a move. Safe moves home and moves from the cells onto parents follow
 without choice. The proof checker makes the very same children, so change both or neither.
 """
 
-from typing import Any
-
-import numpy as np
+from typing import Annotated
 
 from pioche.engine.freecell.packed.position import (
     TO_CELL,
@@ -16,9 +14,12 @@ from pioche.engine.freecell.packed.position import (
     UNLIMITED_SERIES,
     CardSet,
     Layout,
+    Step,
+    Steps,
     as_dealt,
     built,
     children,
+    dealt_under,
     empty_columns,
     free_cells,
     parents,
@@ -27,17 +28,19 @@ from pioche.engine.freecell.packed.position import (
     safe_home,
     step_of,
 )
+from pioche.engine.freecell.packed.steps import Keyed
 from pioche.engine.freecell.rules import CARDS, MAX_CELLS
 from pioche.engine.jit.bits import lowest_bit, popcount, unsigned
 from pioche.engine.jit.kernel import inlined, subroutine
-from pioche.solvers.freecell.proving.abstraction import (
-    Abstract,
+from pioche.engine.jit.types import Array, Int32, Record
+from pioche.solvers.freecell.proving.entries import (
+    Choices,
+    Entry,
     choices_of,
     dug,
     key_with,
     maybe_exposed,
     move,
-    opened_by,
     settle,
     unpark,
 )
@@ -48,50 +51,43 @@ MAX_CHILDREN, _MAX_SHAFTS = 2048, 512
 TOO_MANY = -1
 _NO_SHAFT = -1
 
-_SHAFT = np.dtype(
-    [
-        ("parked", "i8"),
-        ("opened", "i8"),  # The cards that parking these opens.
-        ("last", "i8"),  # The card parked last, as a set.
-        ("card", "i4"),  # The card exposed,
-        ("other", "i4"),  # and another shaft to it.
-    ]
-)
-_CHILD = np.dtype(
-    [
-        (name, "i8")
-        for name in (
-            "parked",
-            "opened",
-            "end",
-            "step",
-            "low",
-            "high",
-            "choices",
-            "score",
-            "work_left",
-        )
-    ]
-)
-Children = Any
-CHILDREN = np.dtype(
-    [
-        ("count", "i8"),
-        ("each", _CHILD, MAX_CHILDREN + 1),
-        ("shaft_count", "i8"),
-        ("shafts", _SHAFT, _MAX_SHAFTS + 1),
-        ("reached", "i8"),  # The cards that some shaft exposes,
-        ("shaft_to", "i4", CARDS),  # and for each of them one such shaft.
-        ("unparkings", "u2", MAX_CELLS),
-    ]
-)
+
+class _Shaft(Record):
+    parked: CardSet
+    opened: CardSet  # The cards that parking these opens.
+    last: CardSet  # The card parked last.
+    card: Int32  # The card exposed,
+    other: Int32  # and another shaft to it.
+
+
+class Child(Keyed):
+    """A dig, and the entry that it gives."""
+
+    parked: CardSet
+    opened: CardSet
+    end: CardSet  # The card that its shaft exposes.
+    step: Step
+    choices: Choices
+    score: int
+    work_left: int
+    slot: int  # Where its probe starts.
+
+
+class Children(Record):
+    count: int
+    each: Annotated[Array[Child], MAX_CHILDREN + 1]
+    shaft_count: int
+    shafts: Annotated[Array[_Shaft], _MAX_SHAFTS + 1]
+    reached: CardSet  # The cards that some shaft exposes,
+    shaft_to: Annotated[Array[Int32], CARDS]  # and for each of them one such shaft.
+    unparkings: Annotated[Steps, MAX_CELLS]
 
 
 @subroutine
-def make_children(layout: Layout, tracked: CardSet, position: Abstract, made: Children) -> int:
+def make_children(layout: Layout, tracked: CardSet, position: Entry, made: Children) -> int:
     """Fill `made.each` with the digs, and the key and score of the child that each gives."""
-    _sink_shafts(layout, tracked, position, made)
-    _list_digs(layout, tracked, position, made)
+    _list_shafts(layout, position, made)
+    _list_digs(layout, position, made)
     if made.shaft_count == _MAX_SHAFTS or made.count == MAX_CHILDREN:
         return TOO_MANY
     for index in range(made.count):
@@ -105,19 +101,19 @@ def make_children(layout: Layout, tracked: CardSet, position: Abstract, made: Ch
 
 
 @inlined
-def after_dig(layout: Layout, tracked: CardSet, position: Abstract, dig: Any) -> Abstract:
+def after_dig(layout: Layout, tracked: CardSet, position: Entry, dig: Child) -> Entry:
     moved = move(layout, tracked, dug(position, dig.parked, dig.opened, dig.end), dig.step)
     return settle(layout, tracked, moved)
 
 
 @inlined
-def _work_left(position: Abstract) -> int:
+def _work_left(position: Entry) -> int:
     """The cards that have yet to go home, and those that have yet to move: no move raises it."""
     return CARDS - popcount(position.home) + popcount(as_dealt(position))
 
 
 @inlined
-def _score(position: Abstract) -> int:
+def _score(position: Entry) -> int:
     """Lower is nearer to a win. The weights were tuned on deals above 2,000,000,000."""
     from_lowest_in_play = CARDS - lowest_bit(~position.home)
     room_in_use = 12 * popcount(position.cells) + popcount(position.bases)
@@ -125,7 +121,7 @@ def _score(position: Abstract) -> int:
 
 
 @inlined
-def _sink_shafts(layout: Layout, tracked: CardSet, position: Abstract, made: Children) -> None:
+def _list_shafts(layout: Layout, position: Entry, made: Children) -> None:
     """A shaft ends at a base, at a card that can safely go home, or when the cells are full."""
     made.shaft_count = made.reached = 0
     _add_shafts(made, 0, 0, 0, maybe_exposed(layout, position))
@@ -141,7 +137,7 @@ def _sink_shafts(layout: Layout, tracked: CardSet, position: Abstract, made: Chi
             below = parents_under(layout, position, 1 << card) & ~shaft.parked
         else:
             below = layout.dealt_on[unsigned(card)]
-        opened = shaft.opened | opened_by(layout, position, card)
+        opened = shaft.opened | dealt_under(layout, position, card)
         _add_shafts(made, shaft.parked | (1 << card), opened, 1 << card, below)
 
 
@@ -160,7 +156,7 @@ def _add_shafts(
 
 
 @inlined
-def _list_digs(layout: Layout, tracked: CardSet, position: Abstract, made: Children) -> None:
+def _list_digs(layout: Layout, position: Entry, made: Children) -> None:
     made.count = 0
     if made.shaft_count == _MAX_SHAFTS:
         return
@@ -186,19 +182,13 @@ def _list_digs(layout: Layout, tracked: CardSet, position: Abstract, made: Child
         _add_digs(made, parked, opened, card, heads & fillers, TO_EMPTY)
         heads &= fitting
         while heads:
-            _add_builds(layout, tracked, position, made, shaft, heads & -heads, safe)
+            _add_builds(layout, position, made, shaft, heads & -heads, safe)
             heads &= heads - 1
 
 
 @inlined
 def _add_builds(
-    layout: Layout,
-    tracked: CardSet,
-    position: Abstract,
-    made: Children,
-    source: Any,
-    head: CardSet,
-    safe: CardSet,
+    layout: Layout, position: Entry, made: Children, source: _Shaft, head: CardSet, safe: CardSet
 ) -> None:
     """Add the digs that take `head` from the end of one shaft to the end of another."""
     targets = parents(layout, head) & made.reached & ~safe
@@ -210,19 +200,16 @@ def _add_builds(
             shaft = made.shafts[unsigned(index)]
             index = shaft.other
             parked, opened = source.parked | shaft.parked, source.opened | shaft.opened
-            from_cards, to_cards = (
-                source.parked | (1 << source.card) | head,
-                shaft.parked | (1 << target),
-            )
+            from_cards = source.parked | (1 << source.card) | head
+            to_cards = shaft.parked | (1 << target)
             if from_cards & to_cards or popcount(parked) > free_cells(layout, position):
                 continue
             ends = (1 << source.card) | (1 << target)
             if not parked:
                 is_useful = not head & position.on_first & position.on_second  # Or it is there.
             else:
-                is_useful = built(dug(position, parked, opened, ends)) == (
-                    built(position) & ~parked
-                )
+                after = dug(position, parked, opened, ends)
+                is_useful = built(after) == (built(position) & ~parked)
             _add_digs(made, parked, opened, 1 << source.card, head * is_useful, target)
 
 

@@ -6,17 +6,20 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.board import Board
 from pioche.engine.freecell.packed.position import DECK, Layout
 from pioche.engine.freecell.packed.steps import Key
+from pioche.engine.freecell.rules import rules_like, rules_text
 from pioche.engine.jit.kernel import kernel
+from pioche.engine.jit.types import Array, empty
 from pioche.engine.text import source_name
 from pioche.solvers.freecell.proving import checker
-from pioche.solvers.freecell.proving.abstraction import abstract_of, entries_of
-from pioche.solvers.freecell.proving.search import FIRST_ARRIVAL, Round, slot_of
-from pioche.solvers.freecell.task import check_covered
+from pioche.solvers.freecell.proving.entries import Slot, entry_of, places_of
+from pioche.solvers.freecell.proving.search import FIRST_ARRIVAL, Arrival, Round, slot_of
+from pioche.solvers.freecell.task import Task, check_covered
 
 _SETS = 5
 _entries_checked = 0  # Many small proofs pay for compiling the checker as one large proof does.
@@ -24,24 +27,26 @@ _entries_checked = 0  # Many small proofs pay for compiling the checker as one l
 
 class Proof(NamedTuple):
     header: dict[str, Any]
-    rows: np.ndarray
+    rows: NDArray[np.int64]
 
 
-def proof_of(board: Board, layout: Layout, exhausted: Round) -> Proof:
-    entries = int(exhausted.state["lists"]["entries"])
+def proof_of(board: Board, task: Task) -> Proof:
+    exhausted = task.proof
+    assert isinstance(exhausted, Round)
+    entries = exhausted.state.lists.entries
     if entries > checker.MOST_ENTRIES:
         raise PiocheError(f"The proof has more than the {checker.MOST_ENTRIES:,} entries allowed.")
-    rows = np.empty(_SETS * entries, "<i8")
-    arrivals = exhausted.arrivals[: exhausted.state["arrivals"]]
-    _list_entries(layout, arrivals, exhausted.seen.slots, exhausted.lists, rows)
+    rows = empty(int, _SETS * entries)
+    arrivals = exhausted.arrivals[: exhausted.state.arrivals]
+    _list_entries(task.layout, arrivals, exhausted.seen.slots, exhausted.lists, rows)
     header = {"format": checker.FORMAT, "version": checker.VERSION, **claim_of(board)}
-    return Proof(header | {"tracked": exhausted.tracked, "entries": entries}, rows)
+    return Proof(header | {"tracked": exhausted.state.tracked, "entries": entries}, rows)
 
 
 def write_proof(proof: Proof, file: IO[bytes]) -> None:
-    header = proof.header | {"crc32": zlib.crc32(proof.rows.data)}
-    file.write(json.dumps(header).encode() + b"\n")
-    file.write(proof.rows.data)
+    rows = proof.rows.astype("<i8", copy=False).data
+    file.write(json.dumps(proof.header | {"crc32": zlib.crc32(rows)}).encode() + b"\n")
+    file.write(rows)
 
 
 def read_proof(path: str | Path) -> Proof:
@@ -58,7 +63,9 @@ def fault_of(board: Board, proof: Proof) -> str | None:
     check_covered(board.rules)
     claim, header = claim_of(board), proof.header
     if header["rules"] != claim["rules"] or len(header["columns"]) != len(board.columns):
-        return f"it is for other rules ({checker.described(checker.setting(header)[0])})"
+        theirs = rules_like(columns=len(header["columns"]), **header["rules"])
+        named = rules_text(theirs) if theirs else checker.described(checker.setting(header)[0])
+        return f"it is for other rules ({named})"
     if any(sorted(header[part]) != sorted(claim[part]) for part in ("columns", "cells")):
         return "it is for another position"
     global _entries_checked
@@ -79,14 +86,18 @@ def claim_of(board: Board) -> dict[str, Any]:
 
 @kernel
 def _list_entries(
-    layout: Layout, arrivals: np.ndarray, slots: np.ndarray, lists: np.ndarray, rows: np.ndarray
+    layout: Layout,
+    arrivals: Array[Arrival],
+    slots: Array[Slot],
+    lists: Array[int],
+    rows: Array[int],
 ) -> None:
     """In the order of the search, in which children lie near their parents: that checks faster."""
     at = 0
     for arrival in arrivals:
         if arrival.choices & FIRST_ARRIVAL:
             key = Key(arrival.low, arrival.high)
-            for entry in entries_of(slot_of(slots, key)):
-                for cards in abstract_of(layout, key, lists[entry] & DECK)[:_SETS]:
+            for entry in places_of(slot_of(slots, key)):
+                for cards in entry_of(layout, key, lists[entry] & DECK)[:_SETS]:
                     rows[at] = cards
                     at += 1

@@ -1,8 +1,11 @@
-"""A relaxed round of the search and, if its win is false, an exact one."""
+"""The relaxed search: a round that joins and, if its win is false, one that does not.
 
-from typing import Any
+A won entry is traced back to real steps. Going back from the win, we gather the choices that the
+digs need. An entry's choices came by several arrivals, and a real position has those of one. If no
+arrival has all that is needed, the win is false, which only joining can cause.
+"""
 
-import numpy as np
+from typing import Annotated
 
 from pioche.engine.freecell.packed.position import (
     DECK,
@@ -12,71 +15,109 @@ from pioche.engine.freecell.packed.position import (
     Layout,
     Position,
     Step,
+    Steps,
     built,
+    first_parents,
     is_won,
     parents,
     parents_under,
     play,
+    second_parents,
     step_card,
     step_of,
     step_target,
 )
-from pioche.engine.freecell.packed.steps import MAX_STEPS, Key, list_steps, step_series, unpack
+from pioche.engine.freecell.packed.steps import Key, Keyed, is_legal, new_step_buffer, unpack
 from pioche.engine.freecell.rules import CARDS, MAX_CELLS
 from pioche.engine.jit.bits import lowest_bit, widen
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
-from pioche.solvers.freecell.proving.abstraction import (
+from pioche.engine.jit.types import Array, Record, UInt16, empty, zeros
+from pioche.solvers.freecell.proving.children import Child, Children, after_dig, make_children
+from pioche.solvers.freecell.proving.entries import (
     CLASSES,
     EVERY_CLASS,
-    Abstract,
     Choices,
-    abstract_of,
+    Entry,
+    Slot,
     choices_of,
     dug,
+    entry_of,
     unpark,
     with_twins,
 )
-from pioche.solvers.freecell.proving.children import Children, after_dig, make_children
-from pioche.solvers.freecell.proving.search import EXHAUSTED, RUNNING, WON, Round, slot_of
-from pioche.solvers.freecell.task import Task
-
-# From a won entry back to real steps.
-#
-# Going back from the win, we gather the choices that the digs need. An entry's choices came by
-# several arrivals, and a real position has those of one. If no arrival has all that is needed, the
-# win is false, which only joining can cause.
+from pioche.solvers.freecell.proving.search import EXHAUSTED, WON, Arrival, Round, State, slot_of
+from pioche.solvers.freecell.task import Search, Task
 
 _NONE = -1
 _MOST_DIGS = 2**14
-_DIG = np.dtype(
-    [
-        ("parked", "i8"),
-        ("on_first", "i8"),  # Where the cards may lie afterwards, if the win is to go on.
-        ("on_second", "i8"),
-        ("count", "i8"),
-        ("steps", "u2", MAX_CELLS + 1),  # The move, and the unparkings that follow it.
-    ],
-    align=True,
-)
 
 
-def trace(task: Task, won: Round) -> np.ndarray | None:
-    """The steps of a real win, or None for a false one."""
-    digs = np.empty(_MOST_DIGS, _DIG)
-    count = _trace_back(task.layout, won.state, won.arrivals, won.seen.slots, digs)
-    if count == _NONE:
-        return None
-    steps, legal = (
-        np.zeros(count * (2 * MAX_CELLS + 1), np.uint16),
-        np.zeros(MAX_STEPS + 2, np.uint16),
-    )
-    count = _replay(task.layout, task.root, digs[:count][::-1].copy(), steps, legal)
-    return None if count == _NONE else steps[:count]
+class Prover(Search):
+    """If it ends with no solution, the task gets its last round as the proof."""
+
+    states_a_slice = Round.states_a_slice
+
+    def __init__(self, task: Task, tracked: CardSet = 0, *, joins: bool = True) -> None:
+        super().__init__(task)
+        self._task = task
+        self.round = Round(task, EVERY_CLASS if task.rules.by_suit else tracked, joins=joins)
+
+    @property
+    def size(self) -> int:
+        return self.round.size
+
+    def advance(self, states: int) -> None:
+        self.round.advance(states)
+        if self.round.status == EXHAUSTED:
+            self._task.proof, self.is_over = self.round, True
+        elif self.round.status == WON and (steps := self._real_win()) is not None:
+            self.solution, self.is_over = steps, True
+        elif self.round.is_over:
+            self._refine()
+
+    def _real_win(self) -> Steps | None:
+        digs, won = empty(_Dig, _MOST_DIGS), self.round
+        count = _trace_back(self.layout, won.state, won.arrivals, won.seen.slots, digs)
+        if count == _NONE:
+            return None
+        steps = zeros(UInt16, count * (2 * MAX_CELLS + 1))
+        count = _replay(self.layout, self.root, digs[:count][::-1].copy(), steps, new_step_buffer())
+        return None if count == _NONE else steps[:count]
+
+    def _refine(self) -> None:
+        """Stop joining. Tracking a class is the last resort, for a round that is too wide."""
+        tracked = self.round.state.tracked
+        if not self.round.state.joins:
+            if tracked == EVERY_CLASS:
+                raise RuntimeError("A win with every class tracked does not replay.")
+            tracked |= max(each for each in CLASSES if not each & tracked)
+        del self.round  # Its memory goes first.
+        self.round = Round(self._task, tracked, joins=False)
+
+
+def prove_again(task: Task) -> None:
+    """Give a lost task a proof to show, which only this search leaves. It has a fresh budget."""
+    task.is_impossible, states = False, task.meter.states  # Until this search agrees.
+    task.meter.states = 0
+    try:
+        task.decide_by(Prover(task))
+    finally:
+        task.meter.states = states
+    if not task.is_impossible:
+        raise RuntimeError("One search proved a position lost, and another won it.")
+
+
+class _Dig(Record):
+    parked: CardSet
+    on_first: CardSet  # Where the cards may lie afterwards, if the win is to go on.
+    on_second: CardSet
+    count: int
+    steps: Annotated[Steps, MAX_CELLS + 1]  # The move, and the unparkings that follow it.
 
 
 @kernel
 def _trace_back(
-    layout: Layout, state: Any, arrivals: np.ndarray, slots: np.ndarray, digs: np.ndarray
+    layout: Layout, state: State, arrivals: Array[Arrival], slots: Array[Slot], digs: Array[_Dig]
 ) -> int:
     """Fill `digs`, last first. Returns their number, or _NONE."""
     _chain_arrivals(state, arrivals, slots)
@@ -89,18 +130,18 @@ def _trace_back(
         while True:  # Try each earlier arrival at the parent's key.
             if earlier == _NONE or earlier >= later:
                 return _NONE
-            position = abstract_of(layout, key, arrivals[earlier].choices & DECK)
+            position = entry_of(layout, key, arrivals[earlier].choices & DECK)
             found = _dig_to(layout, tracked, position, made, goal, needed)
             if found != _NONE:
                 break
             earlier = widen(arrivals[earlier].next)
-        _note(layout, tracked, position, made, found, needed, digs[count])
+        _note(layout, tracked, position, made.each[found], needed, digs[count])
         later, needed, count = earlier, _needs(position, made.each[found], needed), count + 1
     return count if later == 0 else _NONE
 
 
 @inlined
-def _chain_arrivals(state: Any, arrivals: np.ndarray, slots: np.ndarray) -> None:
+def _chain_arrivals(state: State, arrivals: Array[Arrival], slots: Array[Slot]) -> None:
     """Link each key's arrivals in order. Its slot, whose list has served, points to the first."""
     for slot in slots:
         slot.start = _NONE
@@ -117,7 +158,7 @@ def _unmet(choices: Choices, needed: Choices) -> CardSet:
 
 @subroutine
 def _dig_to(
-    layout: Layout, tracked: CardSet, position: Abstract, made: Children, goal: Any, needed: Choices
+    layout: Layout, tracked: CardSet, position: Entry, made: Children, goal: Keyed, needed: Choices
 ) -> int:
     for index in range(make_children(layout, tracked, position, made)):
         child = made.each[index]
@@ -127,7 +168,7 @@ def _dig_to(
 
 
 @inlined
-def _needs(position: Abstract, dig: Any, needed_after: Choices) -> Choices:
+def _needs(position: Entry, dig: Child, needed_after: Choices) -> Choices:
     """The choices with which a position allows this dig, and has those needed after it."""
     after = dug(position, dig.parked, dig.opened, dig.end)
     narrowed = choices_of(after) | (choices_of(position) & ~with_twins(built(after)))
@@ -137,16 +178,9 @@ def _needs(position: Abstract, dig: Any, needed_after: Choices) -> Choices:
 
 @inlined
 def _note(
-    layout: Layout,
-    tracked: CardSet,
-    position: Abstract,
-    made: Children,
-    index: int,
-    needed: Choices,
-    dig: Any,
+    layout: Layout, tracked: CardSet, position: Entry, child: Child, needed: Choices, dig: _Dig
 ) -> None:
-    child = made.each[index]
-    wanted = abstract_of(layout, Key(child.low, child.high), child.choices & needed)
+    wanted = entry_of(layout, Key(child.low, child.high), child.choices & needed)
     dig.parked, dig.on_first, dig.on_second = child.parked, wanted.on_first, wanted.on_second
     dig.steps[0], after = child.step, after_dig(layout, tracked, position, child)
     dig.count = 1 + unpark(layout, tracked, after, dig.steps[1:])[1]
@@ -154,7 +188,7 @@ def _note(
 
 @kernel
 def _replay(
-    layout: Layout, position: Position, digs: np.ndarray, steps: np.ndarray, legal: np.ndarray
+    layout: Layout, position: Position, digs: Array[_Dig], steps: Steps, legal: Steps
 ) -> int:
     """Play the digs on the real position, a legal step at a time. _NONE unless they win."""
     count = 0
@@ -168,14 +202,14 @@ def _replay(
                 step, done = _real_step(layout, position, dig, widen(dig.steps[done])), done + 1
                 if step == _NONE:
                     continue
-            if not _is_legal(layout, position, step, legal):
+            if not is_legal(layout, position, step, legal):
                 return _NONE
             steps[count], position, count = step, play(layout, position, step), count + 1
     return count if is_won(position) else _NONE
 
 
 @inlined
-def _real_step(layout: Layout, position: Position, dig: Any, step: Step) -> Step:
+def _real_step(layout: Layout, position: Position, dig: _Dig, step: Step) -> Step:
     """The step with its twin chosen, or _NONE if the card is already where it should be."""
     card = step_card(step)
     moved = 1 << card
@@ -183,54 +217,11 @@ def _real_step(layout: Layout, position: Position, dig: Any, step: Step) -> Step
         return _NONE
     if step_target(step) >= CARDS:
         return step
-    wanted = parents_under(layout, dig, moved) or parents(layout, moved)
+    first, second = moved & dig.on_first, moved & dig.on_second
+    wanted = first_parents(layout, first) | second_parents(layout, second)
+    wanted = wanted or parents(layout, moved)
     if wanted & position.exposed:
         return step_of(card, lowest_bit(wanted & position.exposed))
     # The real game may have sent the parent home, which is safe only if this card can follow.
     lies_there = wanted & parents_under(layout, position, moved)
     return _NONE if lies_there else step_of(card, TO_HOME)
-
-
-@inlined
-def _is_legal(layout: Layout, position: Position, step: Step, legal: np.ndarray) -> bool:
-    found = False
-    for index in range(list_steps(layout, position, step_series(layout), legal)):
-        found |= legal[index] == step
-    return found
-
-
-class Prover:
-    """A search that can be paused and taken up again."""
-
-    def __init__(self, task: Task, tracked: CardSet = 0, *, joins: bool = True) -> None:
-        self._task = task
-        # Once over with no solution, the round holds the proof.
-        self.round = Round(task, EVERY_CLASS if task.rules.by_suit else tracked, joins=joins)
-        self.is_over = False
-        self.solution: np.ndarray | None = None
-
-    @property
-    def size(self) -> int:
-        return self.round.size
-
-    def run(self, states: int) -> None:
-        """Expand this many more positions, or fewer if the search is over before."""
-        meter = self._task.meter
-        goal = meter.states + states
-        while meter.states < goal and not self.is_over:
-            self.round.run(goal - meter.states)
-            if self.round.status == WON:
-                self.solution = trace(self._task, self.round)
-            self.is_over = self.solution is not None or self.round.status == EXHAUSTED
-            if self.round.status != RUNNING and not self.is_over:
-                self._refine()
-
-    def _refine(self) -> None:
-        """Stop joining. Tracking a class is the last resort, for a round that is too wide."""
-        tracked = self.round.tracked
-        if not self.round.joins:
-            if tracked == EVERY_CLASS:
-                raise RuntimeError("A win with every class tracked does not replay.")
-            tracked |= max(each for each in CLASSES if not each & tracked)
-        del self.round  # Its memory goes first.
-        self.round = Round(self._task, tracked, joins=False)

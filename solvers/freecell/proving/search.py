@@ -9,24 +9,24 @@ entries wait until nothing is new. They go from the earliest positions to the la
 widest first, so that each passes on many choices at once.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from pioche.engine.freecell.packed.position import DECK, CardSet, Layout, Position, twins
-from pioche.engine.freecell.packed.steps import Key
+from pioche.engine.freecell.packed.steps import Key, Keyed
 from pioche.engine.jit.bits import popcount, prefetch, unsigned
 from pioche.engine.jit.kernel import inlined, kernel
-from pioche.solvers.freecell.proving.abstraction import (
+from pioche.engine.jit.types import Array, Int32, Record, empty
+from pioche.solvers.freecell.proving.children import TOO_MANY, Child, Children, make_children
+from pioche.solvers.freecell.proving.entries import (
     EXPANDED,
-    LISTS_STATE,
     MOST_ROOM,
     NO_ENTRY,
-    SLOT,
+    Choices,
+    ListsState,
     Slot,
-    abstract_of,
     add_entry,
     choices_of,
+    entry_of,
     holder,
     joined,
     key_with,
@@ -34,102 +34,93 @@ from pioche.solvers.freecell.proving.abstraction import (
     settle,
     widened,
 )
-from pioche.solvers.freecell.proving.children import (
-    CHILDREN,
-    MAX_CHILDREN,
-    TOO_MANY,
-    make_children,
-)
 from pioche.solvers.freecell.tables import (
     NO_PARENT,
     PRIORITIES,
-    QUEUE,
-    Seen,
+    KeyTable,
+    Queue,
     clear,
-    find,
+    copy_keys,
+    find_key,
     first_slot,
     is_empty,
     pop,
     push,
 )
-from pioche.solvers.freecell.task import Task, check_covered
+from pioche.solvers.freecell.task import Search, Task
 
 RUNNING, WON, EXHAUSTED, TOO_WIDE, _TABLE_FULL, _LOG_FULL, _LISTS_FULL = range(7)
-_STATES_BETWEEN_RETURNS = 40_000
 _SHARE_OF_MEMORY = 0.3  # For the table. The arrivals and the lists take about twice as much.
 _MOST_ITEMS = 2**31 - 1
 _WIDTHS = 16  # The priorities of later entries that have the same work left.
 FIRST_ARRIVAL = 1 << 61  # A flag beside an arrival's choices, above the deck's bits.
 
-# Each time that a key or an entry is new, and the arrival whose expansion brought it.
-_ARRIVAL = np.dtype(
-    [("low", "i8"), ("high", "i8"), ("choices", "i8"), ("parent", "i4"), ("next", "i4")]
-)
-_STATE = np.dtype(
-    [
-        ("tracked", "i8"),
-        ("joins", "i8"),
-        ("keys", "i8"),
-        ("lists", LISTS_STATE),
-        ("arrivals", "i8"),
-        ("expanded", "i8"),
-        ("winner", "i8"),
-        ("queue", QUEUE),
-        ("children", CHILDREN),
-        ("slots", "i8", MAX_CHILDREN),  # By child: where its probe starts.
-    ]
-)
+
+class Arrival(Keyed):
+    """A time that a key or an entry was new."""
+
+    choices: Choices
+    parent: Int32  # The arrival whose expansion brought it.
+    next: Int32
+
+
+class State(Record):
+    tracked: CardSet
+    joins: bool
+    keys: int
+    lists: ListsState
+    arrivals: int
+    expanded: int
+    winner: int
+    queue: Queue
+    children: Children
 
 
 class _Memory(NamedTuple):
-    arrivals: np.ndarray
-    slots: np.ndarray
-    lists: np.ndarray
+    arrivals: Array[Arrival]
+    slots: Array[Slot]
+    lists: Array[Choices]
     capacity: int  # The keys that the slots may hold.
 
 
-class Round:
-    """A search that can be paused and taken up again."""
+class Round(Search):
+    states_a_slice = 40_000
 
     def __init__(self, task: Task, tracked: CardSet, *, joins: bool = True) -> None:
-        check_covered(task.rules)
-        # Not the task, which keeps a round as its proof: a circle would keep the tables alive.
-        self._layout, self._start, self._meter = task.layout, task.start, task.meter
-        self.tracked, self.joins, self.status = tracked, joins, RUNNING
-        self.seen = Seen(task.meter, _SHARE_OF_MEMORY, SLOT)
-        self.arrivals, self.lists = np.empty(1024, _ARRIVAL), np.empty(4096, np.int64)
-        self.state = np.empty(1, _STATE)[0]
-        self.state["tracked"], self.state["joins"], self.state["arrivals"] = tracked, joins, 0
+        super().__init__(task)
+        self._start, self.status = task.start, RUNNING
+        self.seen = KeyTable(task.meter, _SHARE_OF_MEMORY, Slot, _copy)
+        self.arrivals, self.lists = empty(Arrival, 1024), empty(int, 4096)
+        self.state = empty(State, 1)[0]
+        self.state.tracked, self.state.joins, self.state.arrivals = tracked, joins, 0
 
     @property
     def size(self) -> int:
         return self.seen.slots.nbytes + self.arrivals.nbytes + self.lists.nbytes
 
-    def run(self, states: int) -> None:
-        """Expand this many more positions, or fewer if the round is over before."""
-        meter, state, seen = self._meter, self.state, self.seen
-        while states > 0 and self.status == RUNNING:
-            allowed = meter.allow(min(states, _STATES_BETWEEN_RETURNS))
-            memory = _Memory(self.arrivals, seen.slots, self.lists, seen.capacity)
-            status = _search(self._layout, self._start, state, memory, allowed)
-            meter.states += int(state["expanded"])
-            states -= int(state["expanded"])
-            if status == _TABLE_FULL:
-                seen.grow(self.size - seen.slots.nbytes)
-            elif status in (_LOG_FULL, _LISTS_FULL):
-                self._grow(self.arrivals if status == _LOG_FULL else self.lists)
-            else:
-                self.status = status
-
-    def _grow(self, items: np.ndarray) -> None:
-        more = len(items) if len(items) < 2**20 else len(items) // 8
-        too_many = len(items) + more > _MOST_ITEMS
-        self._meter.require(2**63 if too_many else self.size + more * items.itemsize)
-        items.resize(len(items) + more, refcheck=False)  # In place: no copy stands beside it.
+    def advance(self, states: int) -> None:
+        memory = _Memory(self.arrivals, self.seen.slots, self.lists, self.seen.capacity)
+        status = _search(self.layout, self._start, self.state, memory, states)
+        self.meter.states += self.state.expanded
+        if status == _TABLE_FULL:
+            self.seen.grow(self.size - self.seen.slots.nbytes)
+        elif status in (_LOG_FULL, _LISTS_FULL):
+            items = self.arrivals if status == _LOG_FULL else self.lists
+            more = len(items) if len(items) < 2**20 else len(items) // 8
+            too_many = len(items) + more > _MOST_ITEMS
+            self.meter.require(2**63 if too_many else self.size + more * items.itemsize)
+            items.resize(len(items) + more, refcheck=False)  # In place: no copy stands beside it.
+        else:
+            self.status, self.is_over = status, status != RUNNING
 
 
 @kernel
-def _search(layout: Layout, start: Position, state: Any, memory: _Memory, allowed: int) -> int:
+def _copy(larger: Array[Slot], slots: Array[Slot]) -> None:
+    copy_keys(larger, slots)
+
+
+@kernel
+def _search(layout: Layout, start: Position, state: State, memory: _Memory, allowed: int) -> int:
     arrivals, slots, lists = memory.arrivals, memory.slots, memory.lists
     state.expanded, made = 0, state.children
     if state.arrivals == 0:
@@ -144,7 +135,7 @@ def _search(layout: Layout, start: Position, state: Any, memory: _Memory, allowe
         entry = holder(lists, slot_of(slots, key), arrival.choices & DECK, EXPANDED)
         if entry == NO_ENTRY:
             continue
-        position = abstract_of(layout, key, lists[unsigned(entry)])
+        position = entry_of(layout, key, lists[unsigned(entry)])
         if position.home == DECK:
             state.expanded += 1
             state.winner = parent
@@ -158,33 +149,33 @@ def _search(layout: Layout, start: Position, state: Any, memory: _Memory, allowe
         lists[unsigned(entry)] |= EXPANDED
         for index in range(count):  # Ask for every slot before using any: cache misses overlap.
             child = made.each[index]
-            state.slots[index] = first_slot(Key(child.low, child.high), len(slots))
-            prefetch(slots, state.slots[index])
+            child.slot = first_slot(Key(child.low, child.high), len(slots))
+            prefetch(slots, child.slot)
         for index in range(count):
-            _arrive(state, memory, state.slots[index], made.each[index], parent)
+            _arrive(state, memory, made.each[index], parent)
     return EXHAUSTED
 
 
 @inlined
-def slot_of(slots: np.ndarray, key: Key) -> Slot:
-    return slots[unsigned(find(slots, first_slot(key, len(slots)), key))]
+def slot_of(slots: Array[Slot], key: Key) -> Slot:
+    return find_key(slots, first_slot(key, len(slots)), key)
 
 
 @inlined
-def _begin(layout: Layout, start: Position, state: Any, memory: _Memory) -> None:
+def _begin(layout: Layout, start: Position, state: State, memory: _Memory) -> None:
     tracked = state.tracked
-    root = abstract_of(layout, key_with(layout, tracked, start), choices_of(start))
+    root = entry_of(layout, key_with(layout, tracked, start), choices_of(start))
     root = settle(layout, tracked, root)
     child = state.children.each[0]
     child.low, child.high = key = key_with(layout, tracked, root)
-    child.choices, child.score = choices_of(root), 0
+    child.choices, child.score, child.slot = choices_of(root), 0, first_slot(key, len(memory.slots))
     state.keys = state.lists.entries = state.lists.used = state.lists.largest_room = 0
     clear(state.queue)
-    _arrive(state, memory, first_slot(key, len(memory.slots)), child, NO_PARENT)
+    _arrive(state, memory, child, NO_PARENT)
 
 
 @inlined
-def _shortage(state: Any, memory: _Memory, children: int) -> int:
+def _shortage(state: State, memory: _Memory, children: int) -> int:
     """What this many children might overfill, or RUNNING."""
     if children == TOO_MANY or room_after(state.lists, children) > MOST_ROOM:
         return TOO_WIDE
@@ -198,9 +189,9 @@ def _shortage(state: Any, memory: _Memory, children: int) -> int:
 
 
 @inlined
-def _arrive(state: Any, memory: _Memory, first: int, child: Any, parent: int) -> None:
+def _arrive(state: State, memory: _Memory, child: Child, parent: int) -> None:
     slots, lists = memory.slots, memory.lists
-    slot = slots[unsigned(find(slots, first, Key(child.low, child.high)))]
+    slot = find_key(slots, child.slot, Key(child.low, child.high))
     if holder(lists, slot, child.choices) != NO_ENTRY:
         return
     arrival = memory.arrivals[unsigned(state.arrivals)]

@@ -1,14 +1,12 @@
-"""Positions that leave open which twin a card lies on.
+"""Entries: positions that leave open which twin a card lies on.
 
-A card in both `on_first` and `on_second` lies on either parent, so one abstract position stands
-for many real ones. The choice is made only when a move needs one twin exposed. Twins that are
-both built lie both on their first parents or both on their second, so each class has one choice.
-A *tracked* class makes it at once; with every class tracked, every position is a real one.
+A card in both `on_first` and `on_second` lies on either parent, so one entry stands for many real
+positions. The choice is made only when a move needs one twin exposed. Twins that are both built
+lie both on their first parents or both on their second, so each class has one choice. A *tracked*
+class makes it at once; with every class tracked, every entry is one real position.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from pioche.engine.freecell.packed.position import (
     CLUBS,
@@ -21,9 +19,10 @@ from pioche.engine.freecell.packed.position import (
     Position,
     Sets,
     Step,
-    as_dealt,
+    Steps,
     built,
     children,
+    dealt_under,
     first_parents,
     parents,
     parents_under,
@@ -36,10 +35,11 @@ from pioche.engine.freecell.packed.position import (
     swap_near,
     twins,
 )
-from pioche.engine.freecell.packed.steps import Key, key_of, unpack
+from pioche.engine.freecell.packed.steps import Key, Keyed, key_of, open_cards, unpack
 from pioche.engine.freecell.rules import KING, SUITS
 from pioche.engine.jit.bits import lowest_bit, unsigned, widen
 from pioche.engine.jit.kernel import inlined
+from pioche.engine.jit.types import Array, Int32, Record, UInt16
 
 _BLACK, _RED = 0b1001, 0b0110
 # A king is never built on another card, so it has no choice to make.
@@ -51,7 +51,7 @@ Choices = int
 _FIRST = CLUBS | (CLUBS << 1)
 
 
-class Abstract(NamedTuple):
+class Entry(NamedTuple):
     home: CardSet
     cells: CardSet
     bases: CardSet
@@ -80,38 +80,29 @@ def choices_of(position: Sets) -> Choices:
 
 
 @inlined
-def abstract_of(layout: Layout, key: Key, choices: Choices) -> Abstract:
+def entry_of(layout: Layout, key: Key, choices: Choices) -> Entry:
     sets = unpack(key)
     on_first = built(sets) & with_twins(choices & _FIRST)
     on_second = built(sets) & with_twins(choices & ~_FIRST)
-    closed, dealt = sets.home | sets.cells, as_dealt(sets)
-    while dealt:
-        closed |= layout.dealt_on[unsigned(lowest_bit(dealt))]
-        dealt &= dealt - 1
-    return Abstract(sets.home, sets.cells, sets.bases, on_first, on_second, DECK & ~closed)
+    return Entry(sets.home, sets.cells, sets.bases, on_first, on_second, open_cards(layout, sets))
 
 
 @inlined
-def maybe_exposed(layout: Layout, position: Abstract) -> CardSet:
+def maybe_exposed(layout: Layout, position: Entry) -> CardSet:
     """A card covers a parent for sure if it has no choice, or if its twin is built too."""
     sure = (position.on_first ^ position.on_second) | twins(built(position))
     return position.open & ~parents_under(layout, position, sure)
 
 
 @inlined
-def surely_exposed(layout: Layout, tracked: CardSet, position: Abstract) -> CardSet:
+def surely_exposed(layout: Layout, tracked: CardSet, position: Entry) -> CardSet:
     """By the key alone, so that more choices never lead to other keys."""
     covered = parents_under(layout, position, tracked) | parents(layout, built(position) & ~tracked)
     return position.open & ~covered
 
 
 @inlined
-def opened_by(layout: Layout, position: Abstract, card: int) -> CardSet:
-    return layout.dealt_on[unsigned(card)] & -((as_dealt(position) >> card) & 1)
-
-
-@inlined
-def dug(position: Abstract, parked: CardSet, opened: CardSet, ends: CardSet) -> Abstract:
+def dug(position: Entry, parked: CardSet, opened: CardSet, ends: CardSet) -> Entry:
     """The position with `parked` in cells, less the choices that would cover them or `ends`.
 
     A card that is left with no choice drops out of `built`: no real position allows such a dig.
@@ -121,22 +112,22 @@ def dug(position: Abstract, parked: CardSet, opened: CardSet, ends: CardSet) -> 
     on_first &= ~with_twins(either & (swap_near(parked | ends) >> SUITS))
     on_second &= ~with_twins(either & (swap_far(parked | ends) >> SUITS))
     cells, now_open = position.cells | parked, (position.open | opened) & ~parked
-    return Abstract(position.home, cells, position.bases, on_first, on_second, now_open)
+    return Entry(position.home, cells, position.bases, on_first, on_second, now_open)
 
 
 @inlined
-def move(layout: Layout, tracked: CardSet, position: Abstract, step: Step) -> Abstract:
+def move(layout: Layout, tracked: CardSet, position: Entry, step: Step) -> Entry:
     """A card of an untracked class that goes on a parent may be on either that can be exposed."""
     card, target = step_card(step), step_target(step)
     moved, onto = 1 << card, (1 << target) & DECK
     to_home, to_cell = moved * (target == TO_HOME), moved * (target == TO_CELL)
-    lifted = Abstract(
+    lifted = Entry(
         position.home | to_home,
         (position.cells & ~moved) | to_cell,
         (position.bases & ~moved) | (moved * (target == TO_EMPTY)),
         position.on_first & ~moved,
         position.on_second & ~moved,
-        (position.open | opened_by(layout, position, card) | moved) & ~(to_home | to_cell),
+        (position.open | dealt_under(layout, position, card) | moved) & ~(to_home | to_cell),
     )
     if not onto:
         return lifted
@@ -144,11 +135,11 @@ def move(layout: Layout, tracked: CardSet, position: Abstract, step: Step) -> Ab
         onto = maybe_exposed(layout, lifted)
     on_first = lifted.on_first | (moved * ((onto & first_parents(layout, moved)) != 0))
     on_second = lifted.on_second | (moved * ((onto & second_parents(layout, moved)) != 0))
-    return Abstract(lifted.home, lifted.cells, lifted.bases, on_first, on_second, lifted.open)
+    return Entry(lifted.home, lifted.cells, lifted.bases, on_first, on_second, lifted.open)
 
 
 @inlined
-def settle(layout: Layout, tracked: CardSet, position: Abstract) -> Abstract:
+def settle(layout: Layout, tracked: CardSet, position: Entry) -> Entry:
     """Send home each safe card that is in a cell or surely exposed."""
     while True:
         ready = safe_home(layout, position.home) & (position.cells | position.open)
@@ -160,9 +151,7 @@ def settle(layout: Layout, tracked: CardSet, position: Abstract) -> Abstract:
 
 
 @inlined
-def unpark(
-    layout: Layout, tracked: CardSet, position: Abstract, steps: Any
-) -> tuple[Abstract, int]:
+def unpark(layout: Layout, tracked: CardSet, position: Entry, steps: Steps) -> tuple[Entry, int]:
     """While a card in a cell fits, the lowest goes on its lowest parent. Lists those `steps`."""
     count = 0
     while position.cells:
@@ -176,27 +165,37 @@ def unpark(
     return position, count
 
 
-# The entries of one key: a short list of choices, none of which holds all those of another.
-#
-# Every list lies in one array, `lists`, and moves to its end when it outgrows its room.
+class Slot(Keyed):
+    """A key and its entries: a short list of choices, none of which holds all those of another.
 
-Slot = Any
-SLOT = np.dtype([("low", "i8"), ("high", "i8"), ("start", "i4"), ("count", "u2"), ("room", "u2")])
+    Every list lies in one array, `lists`, and moves to its end when it outgrows its room.
+    """
+
+    start: Int32
+    count: UInt16
+    room: UInt16
+
+
+class ListsState(Record):
+    entries: int
+    used: int
+    largest_room: int
+
+
 MOST_ROOM = 2**15
-LISTS_STATE = np.dtype([("entries", "i8"), ("used", "i8"), ("largest_room", "i8")])
 EXPANDED = 1 << 62  # A flag beside an entry's choices, above the deck's bits.
 NO_ENTRY = -1
 
 
 @inlined
-def entries_of(slot: Slot) -> range:
+def places_of(slot: Slot) -> range:
     return range(widen(slot.start), widen(slot.start) + widen(slot.count))
 
 
 @inlined
-def holder(lists: np.ndarray, slot: Slot, choices: Choices, without: int = 0) -> int:
+def holder(lists: Array[Choices], slot: Slot, choices: Choices, without: int = 0) -> int:
     """The place of the first entry that has all these choices, and not the flag `without`."""
-    for place in entries_of(slot):
+    for place in places_of(slot):
         held = lists[unsigned(place)]
         if not (choices & ~held) | (held & without):
             return place
@@ -204,15 +203,15 @@ def holder(lists: np.ndarray, slot: Slot, choices: Choices, without: int = 0) ->
 
 
 @inlined
-def joined(lists: np.ndarray, slot: Slot, choices: Choices) -> Choices:
+def joined(lists: Array[Choices], slot: Slot, choices: Choices) -> Choices:
     """With every choice of the key's entries. It may allow positions that none of them did."""
-    for place in entries_of(slot):
+    for place in places_of(slot):
         choices |= lists[unsigned(place)] & DECK
     return choices
 
 
 @inlined
-def widened(lists: np.ndarray, slot: Slot, choices: Choices) -> Choices:
+def widened(lists: Array[Choices], slot: Slot, choices: Choices) -> Choices:
     """With each further choice that adds only positions which the key's entries allow.
 
     An entry that has all of `choices` but one has the other choice of that class.
@@ -220,7 +219,7 @@ def widened(lists: np.ndarray, slot: Slot, choices: Choices) -> Choices:
     before = 0
     while choices != before:
         before = choices
-        for place in entries_of(slot):
+        for place in places_of(slot):
             lacking = choices & ~lists[unsigned(place)]
             if not lacking & (lacking - 1):
                 choices |= with_twins(lacking)
@@ -228,10 +227,10 @@ def widened(lists: np.ndarray, slot: Slot, choices: Choices) -> Choices:
 
 
 @inlined
-def add_entry(lists: np.ndarray, state: Any, slot: Slot, choices: Choices) -> None:
+def add_entry(lists: Array[Choices], state: ListsState, slot: Slot, choices: Choices) -> None:
     """Add an entry, in place of those whose choices it has."""
     start, count = widen(slot.start), 0
-    for place in entries_of(slot):
+    for place in places_of(slot):
         lists[unsigned(start + count)] = held = lists[unsigned(place)]
         count += (held & DECK & ~choices) != 0
     if count == slot.room:
@@ -246,6 +245,6 @@ def add_entry(lists: np.ndarray, state: Any, slot: Slot, choices: Choices) -> No
 
 
 @inlined
-def room_after(state: Any, additions: int) -> int:
+def room_after(state: ListsState, additions: int) -> int:
     """The most room that a list can have after this many more entries."""
     return 2 * (state.largest_room + additions)

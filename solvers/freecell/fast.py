@@ -1,0 +1,223 @@
+"""The method `fast`, with which `short` and `optimal` begin.
+
+Its *attempts* win nearly every deal, with no Python between one deal and the next: playouts, and
+then best-first searches. A search that went wrong early rarely recovers, so each starts afresh with
+more noise. If they fail, a search that proves takes turns with ever larger guided ones.
+
+The numbers were tuned on deals above 2,000,000,000.
+"""
+
+from typing import NamedTuple
+
+from pioche.engine.freecell.packed.packing import Opening
+from pioche.engine.freecell.packed.position import TO_HOME, Layout, Steps, step_target
+from pioche.engine.freecell.rules import Rules
+from pioche.engine.jit.bits import unsigned, widen
+from pioche.engine.jit.kernel import kernel
+from pioche.engine.jit.types import (
+    Array,
+    ReadOnly,
+    Record,
+    UInt16,
+    array_of,
+    column,
+    empty,
+    new_aligned,
+    zeros,
+)
+from pioche.solvers.freecell.guided.network import Network, is_tight, network_for
+from pioche.solvers.freecell.guided.playout import (
+    FULL_NOISE,
+    MOST_STEPS,
+    Playout,
+    open_playouts,
+    play_out,
+)
+from pioche.solvers.freecell.guided.policy import Policy, load_policy
+from pioche.solvers.freecell.guided.search import (
+    EXHAUSTED,
+    NO_SOLUTION,
+    Plan,
+    StoredPlan,
+    Workspace,
+    advance,
+    beam,
+    begin,
+    new_workspace,
+    run_guided,
+    workspace_bytes,
+)
+from pioche.solvers.freecell.tables import trace
+from pioche.solvers.freecell.task import Task
+
+_STATES_BETWEEN_RETURNS = 30_000
+
+
+class Stage(NamedTuple):
+    proof_states: int  # For the search that proves, which goes on where it left off,
+    plan: Plan  # and then a guided search from the start.
+
+
+class Schedule(NamedTuple):
+    playouts: tuple[float, ...] = ()  # The noise of each: 0 for none, 1 for the odds learnt.
+    searches: tuple[Plan, ...] = ()
+    stages: tuple[Stage, ...] = ()
+
+
+def _best_first(*budgets: int) -> tuple[Plan, ...]:
+    """Each is noisier than the last, to stray further from what has failed."""
+    return tuple(
+        Plan(visits, 0, regret_weight=96, noise=320 + 40 * turn, seed=visits)
+        for turn, visits in enumerate(budgets)
+    )
+
+
+def _beams(proof_states_per_width: int, *widths: int) -> tuple[Stage, ...]:
+    return tuple(
+        Stage(proof_states_per_width * width, beam(width, regret_weight=32, noise=96, seed=width))
+        for width in widths
+    )
+
+
+_FIRST = Plan(200, 0, regret_weight=96)
+# The relaxed search finds wins too, so the wide beams get only a small share.
+_WIDE_BEAMS = _beams(256, 512, 2_048) + _beams(1024, 8_192, 32_768)
+# Hardly a deal is lost, so proofs come late.
+_ROOMY = Schedule(
+    playouts=(0, *[1] * 5, *[1.4] * 26, *[1.8] * 64),
+    searches=(_FIRST, *_best_first(220, 330, 500, 750, 1_100, 1_700, 2_500)),
+    stages=_beams(256, 128) + _WIDE_BEAMS,
+)
+# Many deals are lost, and most proofs are shorter than the search for a hard win.
+_RESTARTS = tuple(Stage(2 * plan.visits, plan) for plan in _best_first(1_500, 4_000, 10_000))
+_TIGHT = Schedule(searches=(_FIRST, *_best_first(500)), stages=_RESTARTS + _WIDE_BEAMS)
+# With one parent to a card there are so few positions that the exact search also wins soonest.
+_BY_SUIT = Schedule(searches=(_FIRST,), stages=_beams(128, 128, 1_024, 8_192))
+
+
+def schedule_for(rules: Rules) -> Schedule:
+    if rules.by_suit:
+        return _BY_SUIT
+    return _TIGHT if is_tight(rules) else _ROOMY
+
+
+def fast(task: Task) -> None:
+    """Decide a position that the attempts did not win."""
+    if task.best is not None:
+        return
+    from pioche.solvers.freecell.depth_first import DepthFirst
+    from pioche.solvers.freecell.proving.prover import Prover
+
+    search = DepthFirst(task) if task.rules.by_suit else Prover(task)
+    for proof_states, plan in schedule_for(task.rules).stages:
+        search.run(proof_states)
+        if search.is_over or search.size + workspace_bytes(plan) > task.meter.memory:
+            task.meter.is_cramped = not search.is_over
+            break
+        run_guided(task, network_for(task.rules), plan)
+        if task.best is not None:
+            return
+    task.decide_by(search)
+
+
+class Attempt(Record):
+    """What came of the attempts on one opening."""
+
+    is_won: bool
+    states: int
+    moves: int
+    first_step: int  # Where its solution lies in the steps of the whole run.
+    end_step: int
+
+
+class _Run(NamedTuple):
+    layout: Layout
+    max_states: int
+    openings: ReadOnly[Array[Opening]]
+    attempts: Array[Attempt]
+    steps: Steps
+
+
+class Attempts:
+    """The attempts' networks and memory, for one thread."""
+
+    def __init__(self, rules: Rules, layout: Layout, schedule: Schedule, max_states: int) -> None:
+        self._layout, self._max_states = layout, max_states
+        self._policy, self._playout = load_policy(), new_aligned(Playout)
+        self._noises = array_of(int, [noise * FULL_NOISE for noise in schedule.playouts])
+        self._network, self._plans = network_for(rules), array_of(StoredPlan, [*schedule.searches])
+        most_visits = max((plan.visits for plan in schedule.searches), default=0)
+        self._space = new_workspace(Plan(most_visits, 0, 0))
+        # No solution has more steps than it took states.
+        self._steps = empty(UInt16, 2 * _STATES_BETWEEN_RETURNS + MOST_STEPS + most_visits)
+
+    def run(self, openings: Array[Opening]) -> Array[Attempt]:
+        """Try the openings in turn, or as many of them as take about 20 ms."""
+        attempts, tried, used = zeros(Attempt, len(openings)), len(openings), 0
+        run = _Run(self._layout, self._max_states, openings, attempts, self._steps)
+        if len(self._noises):
+            tried, used = try_playouts(run, self._playout, self._policy, self._noises)
+        if len(self._plans) and not column(attempts, Attempt.is_won)[:tried].all():
+            tried = _try_searches(run, self._space, self._network, self._plans, tried, used)
+        return attempts[:tried]
+
+    def steps(self, attempt: Attempt) -> Steps:
+        """The solution of an attempt of the last run."""
+        return self._steps[attempt.first_step : attempt.end_step].copy()
+
+
+@kernel
+def try_playouts(
+    run: _Run, playout: Playout, policy: Policy, noises: Array[int]
+) -> tuple[int, int]:
+    """Returns how many openings it tried, and how many steps it wrote."""
+    states = used = 0
+    for index in range(len(run.openings)):
+        opening, attempt = run.openings[index], run.attempts[index]
+        open_playouts(playout, run.layout, opening, 0)
+        for noise in noises:
+            playout.noise, most_steps = noise, min(MOST_STEPS, run.max_states - attempt.states - 1)
+            attempt.is_won = play_out(playout, run.layout, policy, most_steps)
+            attempt.states += playout.count + 1
+            # With no step at all, another playout would do no better.
+            if attempt.is_won or not playout.count or attempt.states >= run.max_states:
+                break
+        if attempt.is_won:
+            for taken in range(playout.count):
+                run.steps[unsigned(used + taken)] = playout.steps[taken]
+            attempt.moves, attempt.first_step = playout.cost + opening.count, used
+            attempt.end_step = used = used + playout.count
+        states += attempt.states
+        if states >= _STATES_BETWEEN_RETURNS:
+            return index + 1, used
+    return len(run.openings), used
+
+
+@kernel
+def _try_searches(
+    run: _Run, space: Workspace, network: Network, plans: Array[StoredPlan], count: int, used: int
+) -> int:
+    """Search those of the first `count` openings that are not won. Returns how many it passed."""
+    states, state = 0, space.state
+    for index in range(count):
+        opening, attempt = run.openings[index], run.attempts[index]
+        for plan in plans:
+            if attempt.is_won or attempt.states >= run.max_states:
+                break
+            begin(space, run.layout, opening, plan)
+            status = advance(space, run.layout, network, run.max_states - attempt.states)
+            attempt.states += state.visited
+            states += state.visited
+            if state.best_cost != NO_SOLUTION:
+                attempt.is_won, attempt.first_step = True, used
+                attempt.moves = state.best_cost + opening.count
+                used += trace(space.visits, state.best_visit, run.steps[used:])
+                attempt.end_step = used
+                for taken in range(attempt.first_step, used):
+                    run.steps[taken] = step = space.visits[run.steps[taken]].step
+                    attempt.moves -= plan.home_cost * (step_target(widen(step)) == TO_HOME)
+            if status == EXHAUSTED:
+                break
+        if states >= _STATES_BETWEEN_RETURNS:
+            return index + 1
+    return count
