@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from pioche.benchmarks.surveys.summary import is_proved
 from pioche.benchmarks.work import Compute, Rows, Work
 from pioche.engine.freecell.board import FIRST_PYSOL_DEAL
-from pioche.engine.freecell.packed.packing import OPENING, numbered_openings
+from pioche.engine.freecell.packed.packing import Opening, numbered_openings
 from pioche.engine.freecell.rules import RANKS, Rules
-from pioche.solvers.freecell.methods import SHORT_STATES
 from pioche.solvers.freecell.registry import Method
 from pioche.solvers.freecell.result import (
     IMPOSSIBLE,
@@ -23,7 +22,6 @@ from pioche.solvers.freecell.result import (
     LIMITS,
     MEMORY_LIMIT,
     NO_LIMIT,
-    OUTCOME,
     SECONDS_LIMIT,
     SOLVED,
     STATES_LIMIT,
@@ -31,7 +29,8 @@ from pioche.solvers.freecell.result import (
     VERDICTS,
     Budget,
 )
-from pioche.solvers.freecell.solver import Solver
+from pioche.solvers.freecell.short import SHORT_STATES
+from pioche.solvers.freecell.solver import OUTCOME, Solver
 
 # A row's `search_version`. Raise it when stores should try some of their older rows again.
 VERSION = 3
@@ -176,7 +175,7 @@ class _Solvers:
 
     def _rows(self, solver: Solver, deals: NDArray[Any], stop: Event) -> Rows:
         work, rows = self._work, np.zeros(len(deals), self._work.row)
-        if deals.dtype != OPENING:
+        if deals.dtype != Opening.dtype:
             deals = numbered_openings(work.rules, deals, work.numbering)
         if work.has_solutions:
             rows["solution"] = None

@@ -22,7 +22,7 @@ from pioche.engine.errors import Message, PiocheError, Setting, error_at
 from pioche.engine.freecell.board import Board
 from pioche.engine.freecell.notation.board_reader import BOARD_LIMIT
 from pioche.engine.freecell.notation.move_reader import move_from_json
-from pioche.engine.freecell.packed.packing import OPENING, opening_of
+from pioche.engine.freecell.packed.packing import Opening, opening_of
 from pioche.engine.freecell.rules import (
     CARDS,
     GAMES,
@@ -39,7 +39,7 @@ from pioche.engine.freecell.rules import (
 )
 from pioche.engine.text import check_size, opened, quoted, read_text, shown, source_name
 from pioche.solvers.freecell.batch import ACTIONS, FACTS, Batch
-from pioche.solvers.freecell.batch import _action_of as action_of
+from pioche.solvers.freecell.batch import action_of as action_of
 from pioche.solvers.freecell.result import Budget
 from pioche.solvers.freecell.solver import solve
 
@@ -82,7 +82,7 @@ class Positions:
         if not (rules and self.texts):
             name = source_name(source) if isinstance(source, str | Path) else "The list"
             raise PiocheError(f"{name} holds no boards.")
-        self.rules, self._openings = rules, np.frombuffer(openings, OPENING)
+        self.rules, self._openings = rules, np.frombuffer(openings, Opening.dtype)
 
     def openings(self, numbers: Numbers) -> np.ndarray:
         return self._openings[numbers - 1]

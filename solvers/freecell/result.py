@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
 
-import numpy as np
-
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.board import Board
 from pioche.engine.freecell.rules import Move
@@ -14,14 +12,7 @@ from pioche.engine.text import shown
 Verdict = Literal["solved", "impossible", "undecided"]
 DEFAULT_MEMORY = 2 * 2**30
 LEAST_MEMORY = 32 * 2**20
-# Raise it when the searches decide more: a store then tries its undecided deals again.
-SEARCH_VERSION = 2
 
-# A row of a survey. `verdict` indexes VERDICTS; `limit` indexes LIMITS and says what ran out.
-# `lower_bound` is 0 where none was proved.
-OUTCOME = np.dtype(
-    [("verdict", "u1"), ("limit", "u1"), ("moves", "i4"), ("states", "i8"), ("lower_bound", "i4")]
-)
 VERDICTS: tuple[Verdict, ...] = ("undecided", "solved", "impossible")
 LIMITS = (None, "states", "seconds", "memory")
 UNDECIDED, SOLVED, IMPOSSIBLE = range(len(VERDICTS))

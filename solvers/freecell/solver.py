@@ -32,7 +32,6 @@ from pioche.solvers.freecell.result import (
     LIMITS,
     MEMORY_LIMIT,
     NO_LIMIT,
-    OUTCOME,
     SOLVED,
     VERDICTS,
     Budget,
@@ -43,6 +42,11 @@ from pioche.solvers.freecell.task import Solution, Task, take_shortcuts
 if TYPE_CHECKING:
     from pioche.solvers.freecell.proving.proofs import Proof
 
+# A row of a survey. `verdict` indexes VERDICTS; `limit` indexes LIMITS and says what ran out.
+# `lower_bound` is 0 where none was proved.
+OUTCOME = np.dtype(
+    [("verdict", "u1"), ("limit", "u1"), ("moves", "i4"), ("states", "i8"), ("lower_bound", "i4")]
+)
 _DEALS_AT_ONCE = 512
 
 

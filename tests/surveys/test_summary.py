@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from pioche.benchmarks.surveys.summary import Tally, rate_interval
 from pioche.engine.freecell.rules import Rules
-from pioche.solvers.freecell.result import IMPOSSIBLE, OUTCOME, VERDICTS
+from pioche.solvers.freecell.result import IMPOSSIBLE, VERDICTS
+from pioche.solvers.freecell.solver import OUTCOME
 
 
 def tallied(rows, step):

@@ -17,7 +17,8 @@ from pioche import PiocheError, freecell
 from pioche.benchmarks.surveys import deciding
 from pioche.cli.main import main
 from pioche.freecell import Rules
-from pioche.solvers.freecell.result import MEMORY_LIMIT, OUTCOME, SOLVED, UNDECIDED
+from pioche.solvers.freecell.result import MEMORY_LIMIT, SOLVED, UNDECIDED
+from pioche.solvers.freecell.solver import OUTCOME
 
 
 def invoke(*words, **options):

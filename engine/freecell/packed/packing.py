@@ -42,8 +42,6 @@ class Opening(Record):
     places: Annotated[Array[UInt8], CARDS]  # Of each of those cards: a column's index, or IN_CELL.
 
 
-OPENING = Opening.dtype
-
 # ceil(2^32 / n): for a draw below 2^17, multiplying by it and shifting divides by n exactly.
 _RECIPROCALS = np.array([0] + [-(-(2**32) // n) for n in range(1, CARDS + 1)])
 
