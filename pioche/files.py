@@ -126,8 +126,11 @@ def _keep(draft: Path, path: str | Path) -> None:
             logging.getLogger("pioche").warning(f"What was written is in {kept}.")
 
 
-def optional_output(path: str | Path | None) -> AbstractContextManager[IO[str] | None]:
-    return nullcontext() if path is None else output_file(path)
+def optional_output(path: str | Path | None, binary: bool = False) -> AbstractContextManager[Any]:
+    """`output_file` if there is a path; "-" is standard output."""
+    if path == "-":
+        return nullcontext(sys.stdout.buffer if binary else sys.stdout)
+    return nullcontext() if path is None else output_file(path, binary=binary)
 
 
 def check_picture(path: str | Path | None, *other_outputs: str | Path | None) -> None:

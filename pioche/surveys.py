@@ -1,8 +1,6 @@
 """`survey` and `sweep`: they check the arguments, settle the rules and open the files."""
 
-import sys
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from numbers import Real
 from pathlib import Path
@@ -25,7 +23,7 @@ from pioche.engine.errors import Message, PiocheError, Setting
 from pioche.engine.freecell.board import NUMBERINGS, Board
 from pioche.engine.freecell.rules import Given, Rules, chosen_rules, rules_from_json
 from pioche.engine.text import shown
-from pioche.files import check_outputs, output_file
+from pioche.files import check_outputs, optional_output
 from pioche.solvers.freecell.heuristic import own_method
 from pioche.solvers.freecell.registry import METHODS, Heuristic
 from pioche.solvers.freecell.result import DEFAULT_MEMORY, Budget
@@ -83,7 +81,7 @@ def survey(
     rules, numbering = _rules(rules, stated), _numbering(numbering, stated)
     numbering = "boards" if positions else numbering
     work = Deciding(rules, numbering, method, budget, jsonl is not None, own, bool(check))
-    with _opened(csv) as table, _opened(jsonl, binary=True) as lines:
+    with optional_output(csv) as table, optional_output(jsonl, binary=True) as lines:
         request = Request(selection, confidence, positions, table, lines, rows)
         return run_survey(
             work, request, jobs=jobs, scheduler=scheduler, store=store, progress=progress
@@ -124,7 +122,7 @@ def sweep(
     given = {"game": games, "columns": columns, "cells": cells, "series": series, "ranks": ranks}
     variants = combinations(given, _rules(None, stated))
     works = [Deciding(rules, _numbering(numbering, stated), method, budget) for rules in variants]
-    with _opened(csv) as table:
+    with optional_output(csv) as table:
         request = Request(selection, confidence, csv=table, keeps_rows=rows)
         return run_sweep(
             works, request, jobs=jobs, scheduler=scheduler, store=store, progress=progress
@@ -137,7 +135,7 @@ def fewest_cells_of_range(
     _check_outputs(csv, store=where["store"], inputs=[])
     work = Deciding(rules, numbering, "fast", budget)
     columns = run_fewest_cells(work, select(deals, None, 0), **where)
-    with _opened(csv) as table:
+    with optional_output(csv) as table:
         if table:
             CsvRows(table).write(columns | stated_columns(work, len(columns["deal"])))
     return columns
@@ -180,13 +178,6 @@ def _check_outputs(*tables: str | Path | None, store: str | Path | None, inputs:
     if tables.count("-") > 1:
         raise PiocheError("Only one file can go to standard output.")
     check_outputs(*(table for table in tables if table != "-"), store, inputs=inputs)
-
-
-def _opened(path: str | Path | None, *, binary: bool = False) -> AbstractContextManager[Any]:
-    """A table's file, if there is one; "-" is standard output."""
-    if path == "-":
-        return nullcontext(sys.stdout.buffer if binary else sys.stdout)
-    return nullcontext() if path is None else output_file(path, binary=binary)
 
 
 def _check_choice(name: str, choice: str, choices: Collection[str]) -> None:

@@ -1,10 +1,9 @@
 """A survey's work: deciding deals on threads that share one limit on memory."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from threading import Condition, Event
+from queue import LifoQueue
+from threading import Event, Lock
 from typing import Any, Self
 
 import numpy as np
@@ -153,25 +152,36 @@ class _Solvers:
     def __init__(self, work: Deciding, threads: int) -> None:
         self._work = work
         self._shares = max(1, min(threads, int(work.budget.max_memory) // LEAST_MEMORY))
-        self._changed = Condition()
-        self._shares_taken = self._waiting_for_all = 0
-        self._idle = [self._solver(self._shares)]
-        # Load the kernels here, where Ctrl-C can interrupt a compilation.
-        self._rows(self._idle[0], np.empty(0, np.int64), Event())
+        # A place for each share: its solver, or None until it needs one.
+        self._idle: LifoQueue[Solver | None] = LifoQueue()
+        self._taking = Lock()  # So that a thread that needs every share is not overtaken.
+        for _ in range(self._shares):
+            self._idle.put(None)
+        self._decide(np.empty(0, np.int64), Event(), 1)  # Compile where Ctrl-C can interrupt it.
 
     def decide(self, deals: NDArray[Any], stop: Event) -> Rows:
         """`deals` are numbers, or the openings of the user's positions."""
-        with self._share() as solver:
-            rows = self._rows(solver, deals, stop)
-            del solver  # Or its memory would stay held while this thread waits for all of it.
+        rows = self._decide(deals, stop, 1)
         cramped = np.flatnonzero(rows["limit"] == MEMORY_LIMIT)
         if len(cramped) and self._shares > 1:
-            with self._all_shares():
-                retried = self._rows(self._solver(1), deals[cramped], stop)
+            retried = self._decide(deals[cramped], stop, self._shares)
             rows[cramped[: len(retried)]] = retried
             if len(retried) < len(cramped):
                 return rows[: cramped[len(retried)]]
         return rows
+
+    def _decide(self, deals: NDArray[Any], stop: Event, shares: int) -> Rows:
+        with self._taking:
+            held = [self._idle.get() for _ in range(shares)]
+        try:
+            if shares > 1:
+                held = [None] * shares  # Their memory goes to one larger solver.
+                return self._rows(self._solver(shares), deals, stop)
+            held[0] = held[0] or self._solver(1)
+            return self._rows(held[0], deals, stop)
+        finally:
+            while held:
+                self._idle.put(held.pop())
 
     def _rows(self, solver: Solver, deals: NDArray[Any], stop: Event) -> Rows:
         work, rows = self._work, np.zeros(len(deals), self._work.row)
@@ -192,37 +202,5 @@ class _Solvers:
 
     def _solver(self, shares: int) -> Solver:
         work = self._work
-        budget = replace(work.budget, max_memory=work.budget.max_memory // shares)
+        budget = replace(work.budget, max_memory=work.budget.max_memory * shares // self._shares)
         return Solver(work.rules, work.own_method or work.method, budget, check=work.checks)
-
-    @contextmanager
-    def _share(self) -> Iterator[Solver]:
-        with self._changed:
-            self._changed.wait_for(
-                lambda: not self._waiting_for_all and self._shares_taken < self._shares
-            )
-            solver = self._idle.pop() if self._idle else self._solver(self._shares)
-            self._shares_taken += 1
-        try:
-            yield solver
-        finally:
-            with self._changed:
-                self._idle.append(solver)
-                del solver
-                self._shares_taken -= 1
-                self._changed.notify_all()
-
-    @contextmanager
-    def _all_shares(self) -> Iterator[None]:
-        with self._changed:
-            self._waiting_for_all += 1
-            self._changed.wait_for(lambda: self._shares_taken == 0)
-            self._waiting_for_all -= 1
-            self._shares_taken = self._shares
-            self._idle.clear()
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._shares_taken = 0
-                self._changed.notify_all()

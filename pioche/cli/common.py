@@ -13,15 +13,7 @@ import click
 
 from pioche.engine.errors import Setting, worded
 from pioche.engine.freecell.board import NUMBERINGS
-from pioche.engine.freecell.rules import (
-    GAMES,
-    MAX_CELLS,
-    MAX_COLUMNS,
-    MIN_COLUMNS,
-    RANKS,
-    SERIES,
-    Rules,
-)
+from pioche.engine.freecell.rules import GAMES, RANKS, SERIES, Rules
 from pioche.engine.text import printable
 
 Command = Callable[..., Any]
@@ -82,18 +74,6 @@ class Count(click.ParamType):
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-game_option = click.option(
-    "--game", type=click.Choice(list(GAMES)), default="freecell", show_default=True,
-    help="The game of the FreeCell family.",
-)  # fmt: skip
-cells_option = click.option(
-    "--cells", type=click.IntRange(0, MAX_CELLS), metavar="N",
-    help="Free cells, if not the game's own number.",
-)  # fmt: skip
-columns_option = click.option(
-    "--columns", type=click.IntRange(MIN_COLUMNS, MAX_COLUMNS), metavar="N",
-    help="Columns, if not the game's own number.",
-)  # fmt: skip
 series_option = click.option(
     "--series", type=click.Choice(SERIES), default="cells", show_default=True,
     help="The longest series in one move: free cells + 1, that doubled for each empty column, "
@@ -121,9 +101,12 @@ max_memory_option = click.option(
 def rule_options(command: Command) -> Command:
     """Add the options of the rules. The command receives `rules` and `numbering`."""
 
-    @game_option
-    @cells_option
-    @columns_option
+    @click.option(
+        "--game", type=click.Choice(list(GAMES)), default="freecell", show_default=True,
+        help="The game of the FreeCell family.",
+    )  # fmt: skip
+    @click.option("--cells", type=int, metavar="N", help="Cells, if not the game's own number.")
+    @click.option("--columns", type=int, metavar="N", help="Columns, if not the game's own number.")
     @series_option
     @ranks_option
     @numbering_option

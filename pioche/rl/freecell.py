@@ -206,7 +206,7 @@ def _picture(board: Board) -> NDArray[np.uint8]:
     """Of one size for every position, as a video needs."""
     rules = board.rules
     longest = SUITS * rules.ranks // rules.columns + rules.ranks
-    return text_picture(board_text(board, colour=False), longest + 6, 48)
+    return text_picture(board_text(board), longest + 6, 48)
 
 
 def _only(seen: Observation) -> Observation:

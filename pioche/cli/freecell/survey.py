@@ -19,7 +19,7 @@ from pioche.cli.freecell.source import (
 )
 from pioche.cli.freecell.survey_text import fewest_range_text, fewest_text, survey_text, sweep_text
 from pioche.engine.errors import worded
-from pioche.engine.freecell.rules import GAMES, MAX_CELLS, MAX_COLUMNS, MIN_COLUMNS, Rules, describe
+from pioche.engine.freecell.rules import GAMES, Rules, describe
 from pioche.solvers.freecell.registry import METHODS
 from pioche.solvers.freecell.result import Budget
 
@@ -27,45 +27,28 @@ _NUMBERS = re.compile(r"\d+(?:(?:[-–,]|\.\.)\d+)*")
 _ONE_NUMBER = re.compile(r"\d+(?:,\d{3})*")
 
 
-class _Confidence(click.ParamType):
-    name = "level"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: Any) -> float:
-        if match := re.fullmatch(r"(\d*\.?\d+) ?(%?)", str(value)):
-            as_percent = match[2] or float(match[1]) > 1
-            if 0.5 <= (level := float(match[1] + ("e-2" if as_percent else ""))) < 1:
-                return level
-        self.fail(f"{value!r} is not from 50% to below 100%, like 99.9% or 0.999.", param, ctx)
+def _confidence(text: str) -> float:
+    if match := re.fullmatch(r"(\d*\.?\d+) ?(%?)", text):
+        as_percent = match[2] or float(match[1]) > 1
+        if 0.5 <= (level := float(match[1] + ("e-2" if as_percent else ""))) < 1:
+            return level
+    raise click.BadParameter(f"{text!r} is not from 50% to below 100%, like 99.9% or 0.999.")
 
 
-class _Counts(click.ParamType):
-    """Small numbers, written as 0-4 or 2,4."""
-
-    name = "list"
-
-    def __init__(self, least: int, most: int) -> None:
-        self._least, self._most = least, most
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: Any) -> list[int]:
-        counts: list[int] = []
-        for part in value.split(","):
-            match = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part.strip())
-            span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
-            if not span or span[0] < self._least or span[-1] > self._most:
-                limits = f"{self._least}-{self._most}"
-                self.fail(f"{part!r} is not a number or a rising range in {limits}.", param, ctx)
-            counts += span
-        return counts
+def _counts(text: str) -> list[int]:
+    """Small numbers, written as 0-4 or 2,4. The rules refuse those out of range."""
+    counts: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"(\d\d?)(?:-(\d\d?))?", part.strip())
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not span:
+            raise click.BadParameter(f"{part!r} is not a small number or a rising range.")
+        counts += span
+    return counts
 
 
-class _Games(click.ParamType):
-    name = "list"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: Any) -> list[str]:
-        if value == "all":
-            return list(GAMES)
-        game = click.Choice(list(GAMES))
-        return [game.convert(name.strip(), param, ctx) for name in value.split(",")]
+def _games(text: str) -> list[str]:
+    return list(GAMES) if text == "all" else [name.strip() for name in text.split(",")]
 
 
 # What `survey` and `sweep` share. Each arrives under its name in the Python API.
@@ -83,7 +66,7 @@ _survey_options = stacked(
     common.max_seconds_option,
     common.max_memory_option,
     click.option(
-        "--confidence", type=_Confidence(), default="95%", show_default=True,
+        "--confidence", type=_confidence, metavar="LEVEL", default="95%", show_default=True,
         help="Confidence level of the interval.",
     ),
     runner_options,
@@ -141,13 +124,11 @@ def survey(as_json: bool, **options: Any) -> None:
     )
 )
 @click.option(
-    "--game", "games", type=_Games(), default="freecell", show_default=True,
+    "--game", "games", type=_games, metavar="LIST", default="freecell", show_default=True,
     help=f"Games, with commas between, or all: {', '.join(GAMES)}.",
 )  # fmt: skip
-@click.option("--cells", type=_Counts(0, MAX_CELLS), help="Numbers of cells, like 0-4 or 2,4.")
-@click.option(
-    "--columns", type=_Counts(MIN_COLUMNS, MAX_COLUMNS), help="Numbers of columns, like 6-8."
-)
+@click.option("--cells", type=_counts, metavar="LIST", help="Such as 0-4 or 2,4.")
+@click.option("--columns", type=_counts, metavar="LIST", help="Such as 6-8.")
 @common.series_option
 @common.ranks_option
 @common.numbering_option
