@@ -22,7 +22,6 @@ from pioche.solvers.freecell.result import LIMITS, SOLVED, VERDICTS
 
 Columns = dict[str, list[Any]]
 
-_encode = json.JSONEncoder(separators=(",", ":")).encode
 _CARD_NAMES = np.array(list(map(str, ALL_CARDS)), "S2").view(np.uint8).reshape(-1, 2)
 
 
@@ -82,7 +81,8 @@ class JsonLines:
         self._moves = MoveLists(work.rules)
         numbering = {"numbering": "pysol"} if work.numbering == "pysol" else {}
         unproved = {} if work.name == "optimal" else {"optimal": False, "lower_bound": None}
-        self._shared = _encode({**unproved, **numbering, "rules": asdict(work.rules)})[1:-1]
+        shared = {**unproved, **numbering, "rules": asdict(work.rules)}
+        self._shared = json.dumps(shared, separators=(",", ":"))[1:-1]
         # Every deal prints alike but for its cards, so the first shows where each of them goes.
         self._template = json.dumps(str(deal(1, work.rules))).encode()
         [first] = self._card_names(numbered_openings(work.rules, np.array([1])))
@@ -115,6 +115,8 @@ class JsonLines:
 
 def _starts(columns: Columns) -> Iterator[str]:
     """Each row's JSON object, without its count of moves and not yet closed."""
-    names = [name for name in columns if name != "moves"]
-    for values in zip(*(columns[name] for name in names), strict=True):
-        yield _encode(dict(zip(names, values, strict=True), format=LINES_FORMAT))[:-1]
+    columns = {name: values for name, values in columns.items() if name != "moves"}
+    template = f'{{"format":{LINES_FORMAT}' + "".join(f',"{name}":%s' for name in columns)
+    # A column at a time is much faster, and no JSON value holds a line end.
+    texts = (json.dumps(each, separators=("\n", ""))[1:-1].split("\n") for each in columns.values())
+    return (template % row for row in zip(*texts, strict=True))
