@@ -1,7 +1,7 @@
 """Close to the processor. In a kernel, each function here is one instruction or none."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -9,14 +9,6 @@ import numpy as np
 widen = cast(Callable[[int], int], np.int64)
 # Sums that start from this stay in float32, of which a vector holds twice as many.
 single = cast(Callable[[float], float], np.float32)
-
-
-def aligned_array(dtype: np.dtype) -> Any:
-    """One zeroed record that starts a cache line, so that no row of weights straddles two."""
-    line = 64
-    raw = np.zeros(dtype.itemsize + line, np.uint8)
-    start = -raw.ctypes.data % line
-    return raw[start : start + dtype.itemsize].view(dtype)
 
 
 def popcount(word: int) -> int:

@@ -29,24 +29,13 @@ _this_thread = threading.local()
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, or load it from the cache."""
-    try:
-        compiled = Kernel(function)
-    except (TypeError, KeyError, AttributeError) as error:
-        from pioche.engine.jit.undeclared import Undeclared
-
-        compiled = Undeclared(
-            function,
-            error,
-            lambda f: (prepare(*_kernels_reached(cache.fingerprint(f, None)[1])), _teach()),
-            _preparing,
-        )  # type: ignore[assignment]
+    compiled = Kernel(function)
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         return compiled.call(*arguments)
 
-    if isinstance(compiled, Kernel):
-        KERNELS[call] = compiled
+    KERNELS[call] = compiled
     _untaught.append(call)
     return cast(Function, call)
 
@@ -84,7 +73,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function, self.signature = function, signature_of(function)
         self.call: Callable[..., Any] = self._first_call
-        self.is_loaded = False
+        self.code, self.is_loaded = b"", False
 
     @functools.cached_property
     def _fingerprint(self) -> tuple[str, set[Any]]:
@@ -107,6 +96,14 @@ class Kernel:
         own = self._fingerprint[1].difference(*(each._fingerprint[1] for each in callees))
         return sum(len(function.__code__.co_code) for function in own)
 
+    def find_code(self) -> bool:
+        """Whether it has machine code for this processor, which may come from the cache."""
+        from pioche.engine.jit.native import host
+
+        if not self.code and (stored := cache.read(self.entry, host())):
+            self.code = stored
+        return bool(self.code)
+
     def portable_module(self) -> bytes:
         from pioche.engine.jit.compiler import portable_module
 
@@ -121,51 +118,41 @@ class Kernel:
         return native.machine_code(portable_module, way_in, shared, target)
 
     def _first_call(self, *arguments: Any) -> Any:
-        with _preparing():
+        with _preparing():  # Finding what it needs takes milliseconds too.
             prepare(*self.needs)
         return self.call(*arguments)
 
 
 def prepare(*kernels: Callable[..., Any]) -> None:
     """Load these kernels. Those that must be compiled first are shared among the cores."""
-    if all(KERNELS[each].is_loaded for each in kernels if each in KERNELS):
+    if all(KERNELS[each].is_loaded for each in kernels):
         return
     with _preparing():
         from pioche.engine.jit import gate, native
 
-        needed = {
-            KERNELS[need]: need
-            for each in kernels
-            if each in KERNELS
-            for need in KERNELS[each].needs
-        }
-        code = {
-            each: cache.read(each.entry, native.host()) for each in needed if not each.is_loaded
-        }
-        if missing := [each for each in code if code[each] is None]:
+        needs = {need: KERNELS[need] for each in kernels for need in KERNELS[each].needs}
+        if missing := [need for need in needs if not needs[need].find_code()]:
             from pioche.engine.jit.sharing import share
 
-            missing.sort(key=lambda each: (-each.size, each.entry))
+            missing.sort(key=lambda need: needs[need].size, reverse=True)
             with _compiling(), _compiler_lock:
-                missing = [each for each in missing if not each.is_loaded]
-                compiled = share(_compile, [needed[each] for each in missing])
-                code |= dict(zip(missing, compiled, strict=True))
+                # Another thread may have compiled some while this one waited.
+                share(_compile, [need for need in missing if not needs[need].find_code()])
         with _loader_lock:
-            files = {each.entry: file for each, file in code.items() if file}
-            native.load(files, gate.PYTHON_API)
-            for each in code:
-                address = native.address_of(gate.gate_name(each.entry))
-                each.call, each.is_loaded = gate.open_gate(address, each.signature), True
+            native.load({each.entry: each.code for each in needs.values()}, gate.PYTHON_API)
+            for each in needs.values():
+                if not each.is_loaded:
+                    address = native.address_of(gate.gate_name(each.entry))
+                    each.call, each.is_loaded = gate.open_gate(address, each.signature), True
 
 
-def _compile(function: Callable[..., Any]) -> bytes:
+def _compile(function: Callable[..., Any]) -> None:
     from pioche.engine.jit.native import host
 
     each = KERNELS[function]
-    if not (code := cache.read(each.entry, host())):  # Another process may have done it.
-        code = each.machine_code(each.portable_module(), host())
-        cache.write(each.entry, host(), code)
-    return code
+    if not each.find_code():
+        each.code = each.machine_code(each.portable_module(), host())
+        cache.write(each.entry, host(), each.code)
 
 
 def _kernels_reached(functions: set[Any]) -> list[Callable[..., Any]]:
@@ -181,10 +168,6 @@ def seconds_preparing() -> float:
     return getattr(_this_thread, "seconds", 0.0)
 
 
-def preparing(dispatcher: Any) -> Any:
-    return jitted(dispatcher.py_func)
-
-
 def _teach() -> None:
     with _compiler_lock:
         from pioche.engine.jit.compiler import teach_helper, teach_kernel
@@ -193,12 +176,6 @@ def _teach() -> None:
             function = _untaught.pop()
             if each := KERNELS.get(function):
                 teach_kernel(function, functools.partial(getattr, each, "entry"), each.signature)
-            elif hasattr(function, "__wrapped__"):  # Undeclared.
-                from numba.extending import overload
-
-                overload(
-                    function, jit_options={"_nrt": False, "error_model": "numpy"}, strict=False
-                )(lambda *a, f=function: f.__wrapped__)
             else:
                 teach_helper(function, hasattr(function, "is_inlined"))
 

@@ -16,12 +16,11 @@ from pioche.engine.machine import available_cores
 _MOST_PROCESSES = 8  # Each takes a second to start, and 250 MB.
 
 
-def share(work: Callable[[Any], bytes], jobs: list[Any]) -> list[bytes]:
-    """`work` of each job. It must store its results, and be quick when it finds one stored.
+def share(work: Callable[[Any], None], jobs: list[Any]) -> None:
+    """Do each job. `work` must store its results, and be quick when it finds one stored.
 
     Other processes only fill that store, so one that fails costs nothing but time.
     """
-    done: dict[int, bytes] = {}
     if (others := min(available_cores(), len(jobs), _MOST_PROCESSES) - 1) > 0:
         with suppress(OSError, pickle.PicklingError, AttributeError), ExitStack() as stack:
             folder = Path(
@@ -32,10 +31,11 @@ def share(work: Callable[[Any], bytes], jobs: list[Any]) -> list[bytes]:
             for process in processes:
                 stack.callback(process.kill)
             for index in _claimed(folder, len(jobs)):
-                done[index] = work(jobs[index])
+                work(jobs[index])
             for process in processes:
                 process.wait()
-    return [done.get(index) or work(job) for index, job in enumerate(jobs)]
+    for job in jobs:
+        work(job)
 
 
 def _start(folder: Path) -> subprocess.Popen[bytes]:

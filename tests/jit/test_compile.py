@@ -24,8 +24,8 @@ finally:
 """
 COMPILED = """
 from pioche.cli import warm_up
-from pioche.engine.jit.kernel import KERNELS
-warm_up.prepare = lambda *kernels: print(*(KERNELS[each].entry for each in kernels))
+from pioche.engine.jit import kernel
+kernel.prepare = lambda *kernels: print(*(kernel.KERNELS[each].entry for each in kernels))
 warm_up.warm_up([])
 """
 TARGETS = [
