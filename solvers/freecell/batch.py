@@ -338,7 +338,10 @@ def _play_actions(
         if not (0 <= card < CARDS and (legal[row, target] >> card) & 1):
             return row
         take_step(layout, placed, _step_of(layout, action))
-        while settle and (ready := automatic(layout, load(placed.position))):
+        while settle:
+            ready = automatic(layout, load(placed.position))
+            if not ready:
+                break
             take_step(layout, placed, step_of(lowest_bit(ready), TO_HOME))
     return len(rows)
 
