@@ -3,13 +3,15 @@
 import shutil
 
 import pytest
-from web_player import OUT_OF_VIEW, PATIENCE
+from web_player import OUT_OF_VIEW, PATIENCE, SIZES
 
 webdriver = pytest.importorskip("selenium.webdriver")
 WebDriverWait = pytest.importorskip("selenium.webdriver.support.wait").WebDriverWait
+staleness_of = pytest.importorskip("selenium.webdriver.support.expected_conditions").staleness_of
+Keys = webdriver.Keys
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def firefox():
     program, driver = (
         shutil.which("firefox-esr") or shutil.which("firefox"),
@@ -25,7 +27,8 @@ def firefox():
         yield browser
 
 
-def test_both_games_in_firefox(firefox, site):
+@pytest.mark.parametrize("size", ["laptop", "upright"])
+def test_both_games_in_firefox(firefox, site, size):
     def find(selector):
         waiting = WebDriverWait(firefox, PATIENCE, poll_frequency=0.05)
         return waiting.until(lambda _: firefox.find_element("css selector", selector))
@@ -36,6 +39,7 @@ def test_both_games_in_firefox(firefox, site):
     def assert_all_in_view():
         assert firefox.execute_script(f"return ({OUT_OF_VIEW})()") == []
 
+    firefox.set_window_size(SIZES[size][0], SIZES[size][1] + 90)  # With its toolbars.
     firefox.get(site.address + "#freecell?deal=617")
     find("#status[data-state=solved]")
     assert_all_in_view()
@@ -45,6 +49,30 @@ def test_both_games_in_firefox(firefox, site):
     assert text("#move-count") == "1 move"
     webdriver.ActionChains(firefox).send_keys("2b3c").perform()
     find("#moves li:nth-child(3).losing")
+
+    # A reload straight after a move, whose request may still be on its way.
+    firefox.execute_script(
+        "document.getElementById('undo').click(); setTimeout(() => location.reload())"
+    )
+    WebDriverWait(firefox, PATIENCE).until(staleness_of(jack))
+    find("#status:is([data-state=solved], [data-state=impossible])")
+    assert text("#move-count") in ("2 moves", "3 moves")
+
+    find("#more").click()
+    find("#share-game").click()
+    find("#share-link").send_keys(Keys.CONTROL, "a", "c")
+    find("#share .close").click()
+    find('a[href="#position"]').click()
+    find("#palette button")
+    webdriver.ActionChains(firefox).key_down(Keys.CONTROL).send_keys("v").key_up(
+        Keys.CONTROL
+    ).perform()
+    play = find("#draft-play:not([aria-disabled])")
+    assert_all_in_view()
+    webdriver.ActionChains(firefox).double_click(play).perform()
+    find("#freecell-screen:not([hidden], .no-game)")
+    assert not firefox.find_elements("css selector", "dialog[open]")
+    assert len(site.http.post("api/freecell/games", json={}).json()) == 2
 
     find('a[href="#djardin"]').click()
     find("#hand button")

@@ -95,6 +95,30 @@ class Player:
         self.page.reload()
         return self.settle()
 
+    def reload_during(self, route, gesture):
+        """The request that a gesture sends is carried out, but its reply never reaches the page."""
+        held = []
+        self.page.route(f"**/{route}", lambda request: held.append(request), times=1)
+        gesture()
+        while not held:
+            self.page.wait_for_timeout(10)
+        held[0].fetch()
+        return self.reload()
+
+    def paste(self, text):
+        self.page.context.grant_permissions(["clipboard-write"])
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+        return self.type("Control+v")
+
+    def saved_games(self):
+        """The FreeCell games, as their list describes them."""
+        self.click("#new").click("#saved-freecell")
+        return self.page.locator("#saved-list span").all_text_contents()
+
+    def boxes(self, selector):
+        script = "all => all.map((each) => each.getBoundingClientRect().toJSON())"
+        return self.page.eval_on_selector_all(selector, script)
+
     def until(self, selector):
         self.page.wait_for_function("css => document.querySelector(css)", arg=selector)
         return self

@@ -6,7 +6,9 @@ import { language, t } from "./words.js";
 const RETRY_MS = 500;
 
 /**
- * @typedef {import("./freecell/cards.js").Replies & import("./djardin/moves.js").Replies} Replies
+ * @typedef {{id: string, time: number}} Saved With its summary.
+ * @typedef {Record<`${"freecell" | "djardin"}/${"games" | "delete"}`, Saved[]>} Lists
+ * @typedef {import("./freecell/cards.js").Replies & import("./djardin/moves.js").Replies & Lists} Replies
  * @typedef {"thinking" | "compiling"} Waiting
  */
 
@@ -79,6 +81,9 @@ export async function search(route, body, signal, onWaiting) {
     await pause(RETRY_MS); // The engine has all the searches that it allows.
   }
 }
+
+/** For a request that makes a game: sent again with the same key, it makes no other. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** One piece of work at a time: starting another, or `cancel`, ends the last. */
 export class Latest {

@@ -1,6 +1,10 @@
 // The screens, and the address that chooses among them: #freecell, #position, #djardin, #table.
 
+import djardinScreen from "./djardin/play.js";
+import tableScreen from "./djardin/real.js";
 import { byId, set, wire } from "./dom.js";
+import editorScreen from "./freecell/editor.js";
+import freecellScreen from "./freecell/play.js";
 import { closeDialog, completeMarkup, ignoreSecondTaps, inTurn, isDialogOpen } from "./shell.js";
 import { preferredLanguage, switchLanguage, translatePage } from "./words.js";
 
@@ -17,10 +21,7 @@ async function route(screens) {
   for (const tab of document.querySelectorAll("nav a")) {
     set(tab, { "aria-current": tab.getAttribute("href") === `#${name}` && "page" });
   }
-  const link = location.hash;
   await screens.get(name)?.enter(new URLSearchParams(query.join("?")));
-  // A link starts its game once: a reload then goes on with that game.
-  if (location.hash === link) history.replaceState(null, "", `#${name}`);
 }
 
 async function start() {
@@ -31,10 +32,10 @@ async function start() {
   /** @type {Map<string, import("./shell.js").Screen>} */
   const screens = new Map(
     Object.entries({
-      freecell: (await import("./freecell/play.js")).default(),
-      position: (await import("./freecell/editor.js")).default(),
-      djardin: (await import("./djardin/play.js")).default(),
-      table: (await import("./djardin/real.js")).default(),
+      freecell: freecellScreen(),
+      position: editorScreen(),
+      djardin: djardinScreen(),
+      table: tableScreen(),
     }),
   );
   wire({ language: () => inTurn(() => switchLanguage().then(() => route(screens))) });

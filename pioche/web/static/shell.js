@@ -12,6 +12,7 @@ import {
   picture,
   prefersCalm,
   recall,
+  refill,
   set,
   upTo,
 } from "./dom.js";
@@ -188,6 +189,7 @@ export function completeMarkup() {
 
 /** @param {string} id */
 export function openDialog(id) {
+  closeDialog();
   const dialog = find(id, HTMLDialogElement);
   dialog.querySelector(".problem")?.replaceChildren();
   dialog.showModal();
@@ -232,7 +234,8 @@ export function choice(name, label, choices, chosen) {
 
 /**
  * The game that this tab was on; else the last one played; else null.
- * @param {"freecell" | "djardin"} kind
+ * @template {"freecell" | "djardin"} Kind
+ * @param {Kind} kind
  */
 export async function lastGame(kind) {
   const id = recall(kind, "");
@@ -251,24 +254,35 @@ export async function lastGame(kind) {
  * @param {(game: any) => unknown} resume
  */
 export async function chooseSavedGame(kind, describe, resume) {
-  /** @type {{id: string, time: number}[]} */
-  const games = await call(`${kind}/games`);
-  const rows = games.map((game) => {
+  /** @param {import("./api.js").Saved} game */
+  const row = ({ id, time, ...summary }) => {
     const open = async () => {
-      resume(await call(`${kind}/show`, { id: game.id }));
+      resume(await call(`${kind}/show`, { id }));
       closeDialog();
     };
-    const words = [make("span", {}, describe(game)), make("small", {}, dateAndTime(game.time))];
+    const remove = async () => {
+      if (!bin.classList.contains("asking")) {
+        return set(bin, { class: "asking" }).replaceChildren(t("app_really_delete"));
+      }
+      list(await call(`${kind}/delete`, { id }));
+      const isOnScreen = recall(kind, "").split(".")[0] === id.split(".")[0];
+      if (isOnScreen) resume((await lastGame(kind)) ?? (await call(`${kind}/new`)));
+    };
+    const bin = button(() => inTurn(remove), {}, t("app_delete"));
+    const words = [make("span", {}, describe(summary)), make("small", {}, dateAndTime(time))];
     return make(
       "li",
-      {},
+      { class: "with-button" },
       button(() => inTurn(open), {}, ...words),
+      bin,
     );
-  });
-  byId("saved-list").replaceChildren(
-    ...(rows.length ? rows : [make("li", {}, t("app_no_saved_games"))]),
-  );
-  closeDialog();
+  };
+  const list = (/** @type {import("./api.js").Saved[]} */ games) =>
+    refill(
+      byId("saved-list"),
+      games.length ? games.map(row) : [make("li", {}, t("app_no_saved_games"))],
+    );
+  list(await call(`${kind}/games`));
   openDialog("saved");
 }
 

@@ -1,6 +1,6 @@
 // Cards, places and moves as the server names them, and as the player reads them.
 
-import { make, picture, upTo } from "../dom.js";
+import { upTo } from "../dom.js";
 import { t } from "../words.js";
 
 /**
@@ -12,27 +12,44 @@ import { t } from "../words.js";
  * @property {(string | null)[]} cells
  * @property {number[]} foundations How many cards of each suit are home.
  *
- * @typedef {{number: string | null, played: number, won: boolean, rules: Rules}} Summary
+ * @typedef {{board: string, text: string}} Written The position as text, without and with its rules.
+ *
+ * @typedef {{rules: Rules, number?: string | null, numbering?: string}} Origin
+ * @typedef {Origin & {played: number, won: boolean}} Summary
  * @typedef {object} Progress
- * @property {string} id Of the save.
- * @property {string} board The position as text.
- * @property {string} numbering
+ * @property {string} id Of the game as it stands.
  * @property {Move[][]} line Each move with its automatic ones; those after `played` are undone.
  * @property {Move[]} legal
- * @typedef {Position & Summary & Progress} Game
- * @typedef {Record<`freecell/${string}`, any>} Replies By route.
+ * @typedef {Position & Written & Summary & Progress} Game
+ *
+ * @typedef {"solved" | "impossible" | "undecided"} Verdict
+ * @typedef {Move & {verdict: Verdict}} Judged
+ * @typedef {Written & {verdict: Verdict, line: Move[][], notation: string}} Solution
+ * @typedef {Record<"losing_move" | "winnable_after" | "lost_after", number | null>} Loss
+ * @typedef {Loss & {verdict: Verdict, move: Move | null, better_move: Move | null}} Hint
+ * @typedef {{games: Record<string, Rules>} & Record<"cells" | "columns" | "ranks", number[]>} Options
+ *
+ * @typedef {Record<`freecell/${"new" | "show" | "move" | "go"}`, Game> & {
+ *   "freecell/options": Options,
+ *   "freecell/pick": {deal: number},
+ *   "freecell/status": {verdict: Verdict},
+ *   "freecell/hint": Hint,
+ *   "freecell/analyse": {moves: Judged[]},
+ *   "freecell/solve": Solution,
+ *   "freecell/read": Position & {notices: string[]},
+ *   "freecell/write": Position & Written,
+ * }} Replies
  */
 
 export const RANKS = "A23456789TJQK";
 export const SUITS = "CDHS";
+export const CELL_LETTERS = "abcdefgk"; // As in standard notation.
 export const FOUNDATION = "foundation";
 
 /** @param {string} card */
 export const rankOf = (card) => RANKS.indexOf(card[0]);
 /** @param {string} card */
 export const suitOf = (card) => SUITS.indexOf(card[1]);
-/** @param {string} card */
-export const face = (card) => picture(`pioche-${card}`, "-0.5 -0.5 61 85");
 
 /** @param {Position} position */
 export const cardsHome = ({ foundations }) =>
@@ -61,41 +78,40 @@ export function cardsAt(position, place) {
   );
 }
 
-/** @param {string} card */
-export const spokenCard = (card) =>
-  t("app_card", {
-    rank: t("app_rank_names").split(" ")[rankOf(card)],
-    suit: t("app_suit_names").split(" ")[suitOf(card)],
-  });
+/** @param {string} code Of a list of words, one for each rank or suit. */
+export const wordsOf = (code) => t(code).split(" ");
 
-/** @param {string} place */
-export function placeName(place) {
-  const [kind, index] = splitPlace(place);
-  return (
-    { column: t("app_column", { number: index + 1 }), cell: t("app_cell", { number: index + 1 }) }[
-      kind
-    ] ?? t("app_foundations")
-  );
+/** @param {string} card */
+function spokenCard(card) {
+  const rank = wordsOf("app_rank_names")[rankOf(card)];
+  return t("app_card", { rank, suit: wordsOf("app_suit_names")[suitOf(card)] });
 }
 
-/** @param {Move} move */
-export const spokenMove = ({ cards, from, to }) =>
-  t("app_move", {
-    cards: cards.map(spokenCard).join(", "),
-    from: placeName(from),
-    to: placeName(to),
-  });
+/** @param {string[]} cards */
+export const spokenCards = (cards) => cards.map(spokenCard).join(", ");
 
 /** @param {string} card */
 export const shortCard = (card) =>
-  `${t("app_ranks").split(" ")[rankOf(card)]}${"♣♦♥♠"[suitOf(card)]}\ufe0e`;
+  `${wordsOf("rank_names")[rankOf(card)]}${"♣♦♥♠"[suitOf(card)]}\ufe0e`;
 
-/** @param {Move} move */
-export function writtenMove({ cards, to }) {
-  const more = cards.length > 1 ? ` +${cards.length - 1}` : "";
-  return `${shortCard(cards[0])}${more} → ${placeName(to)}`;
+/** @param {string} place A column goes by its number, and a cell by its letter. */
+export function placeLabel(place) {
+  const [kind, index] = splitPlace(place);
+  return kind === "cell" ? CELL_LETTERS[index] : String(index + 1);
 }
 
-/** @param {string} card */
-export const cardChip = (card) =>
-  make("b", { class: `chip suit-${card[1]}`, "aria-hidden": true }, shortCard(card));
+/** @param {string} place */
+export const placeName = (place) =>
+  t(`app_place_${splitPlace(place)[0]}`, { label: placeLabel(place) });
+
+/** @param {Move} move */
+export const spokenMove = ({ cards, from, to }) =>
+  t("app_move", { cards: spokenCards(cards), from: placeName(from), to: placeName(to) });
+
+/** @param {Move} move */
+export const writtenMove = ({ cards, from, to }) =>
+  `${cards.map(shortCard).join(" ")}, ${placeName(from)} → ${placeName(to)}`;
+
+/** @type {(one: Move | undefined, other: Move | undefined) => boolean} */
+export const isSameMove = (one, other) =>
+  one?.cards[0] === other?.cards[0] && one?.to === other?.to;

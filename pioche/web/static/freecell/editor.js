@@ -15,7 +15,15 @@ import {
   upTo,
   wire,
 } from "../dom.js";
-import { announce, inTurn, isDialogOpen, onSubmit, openDialog, showStatus } from "../shell.js";
+import {
+  Store as BaseStore,
+  inTurn,
+  isDialogOpen,
+  notify,
+  onSubmit,
+  openDialog,
+  showStatus,
+} from "../shell.js";
 import { t } from "../words.js";
 import { Board } from "./board.js";
 import {
@@ -28,49 +36,56 @@ import {
   SUITS,
   shortCard,
   splitPlace,
-  spokenCard,
+  spokenCards,
   suitOf,
+  wordsOf,
 } from "./cards.js";
-import { gameName, ruleOptions, rulesFrom, share, showRuleFields } from "./rules.js";
+import { linkTo, rulesFrom, share, showRuleFields, title } from "./rules.js";
 
-/** @typedef {import("./cards.js").Position} Position */
-
-/** @type {Position} */
-let draft;
-/** @type {Position[]} */
-const earlier = [];
-let place = "column 1";
-let typedRank = "";
-/** @type {string[]} */
-let notices = [];
-const board = new Board(byId("draft"));
-const pasted = find("paste-text", HTMLTextAreaElement);
-
-export async function enter() {
-  draft ??= recall("draft", emptyBoard((await ruleOptions()).games.freecell));
-  document.title = `${t("app_my_position")} · Pioche`;
-  show();
-}
+const FIRST_PLACE = "column 1";
 
 /**
- * A card may be typed: its rank, then its suit.
- * @param {KeyboardEvent} event
+ * @typedef {import("./cards.js").Position} Position
+ * @typedef {object} State
+ * @property {import("./cards.js").Options | null} options
+ * @property {Position} draft
+ * @property {{draft: Position, place: string}[]} earlier For Undo.
+ * @property {string} place Where the next card goes.
+ * @property {string | null} under The card of that column under which it goes; null for the end.
+ * @property {string} typedRank Waiting for its suit.
+ * @typedef {BaseStore<State>} Store
  */
-export function press({ key, ctrlKey, metaKey }) {
-  const letter = key.toUpperCase();
-  if (ctrlKey || metaKey) {
-    if (letter === "Z") undo();
-    return letter === "Z";
-  }
-  const suit = t("app_suit_keys").split(" ").indexOf(letter);
-  if (key === "Backspace") undo();
-  else if (typedRank && suit >= 0) toggle(typedRank + SUITS[suit]);
-  else if (letter === "0" && typedRank === "A") typedRank = "T";
-  else if (t("app_rank_keys").split(" ").includes(letter))
-    typedRank = RANKS[t("app_rank_keys").split(" ").indexOf(letter)];
-  else if (letter === "1") typedRank = "A";
-  else return false;
-  return true;
+
+/** @returns {import("../shell.js").Screen} */
+export default function editorScreen() {
+  const board = new Board(byId("draft"));
+  const draft = emptyBoard({ game: "freecell", cells: 4, columns: 8, series: "cells", ranks: 13 });
+  /** @type {State} */
+  const first = {
+    options: null,
+    draft: recall("draft", draft),
+    earlier: [],
+    place: FIRST_PLACE,
+    under: null,
+    typedRank: "",
+  };
+  const store = new BaseStore(first, (state) => draw(store, board, state));
+  // A first tap chooses a place, and a tap on a card of the chosen column chooses that card.
+  board.root.addEventListener("click", (event) => {
+    const [hit, { place, under }] = [board.hit(event), store.state];
+    if (!hit) return;
+    const isInside = hit.place === place && splitPlace(place)[0] === "column" && hit.card !== under;
+    choosePlace(store, hit.place, isInside ? hit.card : null);
+  });
+  wireButtons(store);
+  wirePasting(store);
+  return {
+    enter: async () => {
+      store.update();
+      if (!store.state.options) store.update({ options: await call("freecell/options") });
+    },
+    press: (event) => press(store, event),
+  };
 }
 
 /**
@@ -84,174 +99,260 @@ const emptyBoard = (rules) => ({
   foundations: [0, 0, 0, 0],
 });
 
-const deck = () =>
-  [...SUITS].flatMap((s) => [...RANKS].slice(0, draft.rules.ranks).map((r) => r + s));
-const inPlay = () => [...draft.columns.flat(), ...draft.cells.flatMap((card) => card ?? [])];
+/** @param {Position} position */
+const deckOf = ({ rules }) =>
+  [...SUITS].flatMap((suit) => upTo(rules.ranks).map((rank) => RANKS[rank] + suit));
+
+/** @param {Position} position In the order in which they are filled. */
+const placesOf = ({ columns, cells }) => [
+  ...columns.map((_, index) => `column ${index + 1}`),
+  ...cells.map((_, index) => `cell ${index + 1}`),
+  FOUNDATION,
+];
+
+/** @type {(draft: Position, card: string) => string | undefined} Its column or cell. */
+const placeOf = (draft, card) =>
+  placesOf(draft).find((place) => place !== FOUNDATION && cardsAt(draft, place).includes(card));
+
+/** @type {(draft: Position, card: string) => Position} */
+const without = ({ rules, columns, cells, foundations }, card) => ({
+  rules,
+  columns: columns.map((column) => column.filter((each) => each !== card)),
+  cells: cells.map((each) => (each === card ? null : each)),
+  foundations: [...foundations],
+});
 
 /**
- * @param {Position} next
- * @param {string[]} inferred What the reader of a pasted text had to guess.
+ * @param {Store} store
+ * @param {Position} draft
+ * @param {string} news What the player must be told of the change.
+ * @param {Partial<State>} more
  */
-function change({ rules, columns, cells, foundations }, inferred = []) {
-  earlier.push(draft);
-  draft = { rules, columns, cells, foundations };
-  notices = inferred;
-  show();
+function change(store, { rules, columns, cells, foundations }, news, more = {}) {
+  const earlier = [...store.state.earlier, { draft: store.state.draft, place: store.state.place }];
+  store.update({ draft: { rules, columns, cells, foundations }, earlier, ...more });
+  remember("draft", store.state.draft);
+  notify(news);
 }
 
-function undo() {
-  draft = earlier.pop() ?? draft;
-  notices = [];
-  show();
+/** @param {Store} store */
+function undo(store) {
+  const { earlier } = store.state;
+  store.update({ ...earlier.at(-1), earlier: earlier.slice(0, -1), under: null, typedRank: "" });
+  remember("draft", store.state.draft);
+  notify("");
 }
+
+/** @type {(store: Store, place: string, under?: string | null) => void} */
+function choosePlace(store, place, under = null) {
+  store.update({ place, under, typedRank: "" });
+  notify("");
+  focusPlace();
+}
+
+/** The keyboard then types for that place, and Space and Enter press no card. */
+const focusPlace = () =>
+  byId("draft").querySelector("button.chosen")?.closest("button")?.focus({ preventScroll: true });
 
 /**
- * Put a card in the chosen place or, if it is on the board, take it off.
+ * Put a card in the chosen place, wherever it was. No other card leaves a column or a cell.
+ * @param {Store} store
  * @param {string} card
  */
-function toggle(card) {
-  typedRank = "";
-  if (!deck().includes(card)) return;
-  const next = structuredClone(draft);
-  const [kind, index] = splitPlace(place);
-  const isPlaced = inPlay().includes(card) || cardsHome(draft).includes(card);
-  announce(
-    t("app_labelled", {
-      name: spokenCard(card),
-      words: isPlaced ? t("app_removed") : placeName(place),
-    }),
-  );
-  if (inPlay().includes(card)) {
-    next.columns = next.columns.map((column) => column.filter((each) => each !== card));
-    next.cells = next.cells.map((each) => (each === card ? null : each));
-  } else if (isPlaced) next.foundations[suitOf(card)] = rankOf(card);
-  else if (kind === "column") next.columns[index].push(card);
-  else if (kind === FOUNDATION) next.foundations[suitOf(card)] = rankOf(card) + 1;
-  else {
+function put(store, card) {
+  const { draft, place, under } = store.state;
+  const [[kind, index], from, next] = [
+    splitPlace(place),
+    placeOf(draft, card),
+    without(draft, card),
+  ];
+  const names = { card: shortCard(card), place: placeName(place) };
+  if (!deckOf(draft).includes(card)) return notify(t("app_not_in_deck", names));
+  let news = from ? t("app_moved", { ...names, from: placeName(from) }) : "";
+  let following = place;
+  if (kind === "column") {
+    const column = next.columns[index];
+    if (card === under) return;
+    column.splice(under ? column.indexOf(under) : column.length, 0, card);
+  } else if (kind === "cell") {
+    const there = next.cells[index];
+    if (there) return notify(t("app_cell_full", { ...names, card: shortCard(there) }));
     next.cells[index] = card;
-    if (next.cells.includes(null)) place = `cell ${next.cells.indexOf(null) + 1}`;
+    if (next.cells.includes(null)) following = `cell ${next.cells.indexOf(null) + 1}`;
+  } else {
+    // Picking a foundation's top card again empties it.
+    const [height, before] = [rankOf(card) + 1, draft.foundations[suitOf(card)]];
+    next.foundations[suitOf(card)] = height === before && !from ? 0 : height;
+    const lost = cardsHome(draft).filter((each) => !cardsHome(next).includes(each));
+    if (lost.length) news = takenOff(lost, place);
   }
-  change(next);
+  change(store, next, news, { place: following });
 }
 
-function show() {
-  remember("draft", draft);
+/** @type {(cards: string[], place: string) => string} */
+const takenOff = (cards, place) =>
+  t("app_taken_off", { cards: cards.map(shortCard).join(" "), place: placeName(place) });
+
+/** @param {State} state */
+const removable = ({ draft, place, under }) =>
+  place === FOUNDATION ? undefined : (under ?? cardsAt(draft, place).at(-1));
+
+/** @param {Store} store */
+function remove(store) {
+  const [{ draft, place }, card] = [store.state, removable(store.state)];
+  if (!card) return;
+  const there = cardsAt(draft, place);
+  const under = there[there.indexOf(card) + 1] ?? null; // The next card picked fills the gap.
+  change(store, without(draft, card), takenOff([card], place), { under });
+}
+
+/**
+ * A card may be typed: its rank, then its suit. Enter and Tab go on to the next place.
+ * @param {Store} store
+ * @param {KeyboardEvent} event
+ */
+function press(store, { key, ctrlKey, metaKey, shiftKey, target }) {
+  const [{ draft, place, under, typedRank }, letter] = [store.state, key.toUpperCase()];
+  const [rank, suit] = ["app_rank_keys", "app_suit_keys"].map((code) =>
+    wordsOf(code).indexOf(letter),
+  );
+  const isAtPlace = target instanceof Element && target.matches("button.chosen");
+  const following = placesOf(draft)[placesOf(draft).indexOf(place) + (shiftKey ? -1 : 1)];
+  if (key === "Backspace" || (letter === "Z" && (ctrlKey || metaKey))) undo(store);
+  else if (ctrlKey || metaKey) return false;
+  else if (key === "Delete") remove(store);
+  else if (key === " " && isAtPlace) return true;
+  else if (["Enter", "Tab"].includes(key) && isAtPlace && following) choosePlace(store, following);
+  else if (["PageUp", "PageDown"].includes(key) && splitPlace(place)[0] === "column") {
+    const spots = [...cardsAt(draft, place), null];
+    choosePlace(
+      store,
+      place,
+      spots[Math.max(0, spots.indexOf(under) + (key === "PageUp" ? -1 : 1))],
+    );
+  } else if (typedRank && suit >= 0) {
+    store.update({ typedRank: "" });
+    put(store, typedRank + SUITS[suit]);
+  } else if (letter === "0" && typedRank === "A") store.update({ typedRank: "T" });
+  else if (rank >= 0 || letter === "1") {
+    if (typedRank) notify(t("app_suit_missing", { suits: wordsOf("app_suit_keys").join(", ") }));
+    store.update({ typedRank: RANKS[rank] ?? "A" });
+  } else return false;
+  focusPlace();
+  return true;
+}
+
+/** @type {(store: Store, board: Board, state: State) => void} */
+function draw(store, board, state) {
+  const { options, draft, place, under } = state;
+  const [home, deck] = [cardsHome(draft), deckOf(draft)];
+  const twice = home.filter((card) => placeOf(draft, card));
+  const left = deck.filter((card) => !home.includes(card) && !placeOf(draft, card));
   board.show(draft, null);
-  if (!board.element(place)) place = "column 1";
-  const [home, placed] = [cardsHome(draft), inPlay()];
-  const twice = placed.filter((card) => home.includes(card));
-  const left = deck().filter((card) => !home.includes(card) && !placed.includes(card));
+  board.press(place);
   board.mark("chosen", [place]);
+  board.mark("cursor", under ? [under] : []);
   board.mark("mistake", twice);
-  for (const each of board.root.querySelectorAll("button")) {
-    set(each, { "aria-pressed": each.dataset.place === place });
-  }
-  const picks = deck().map((card) => {
+  const picks = deck.map((card) => {
     const attributes = {
       class: `pick suit-${card[1]}${twice.includes(card) ? " mistake" : ""}`,
       "data-key": card,
-      "aria-label": spokenCard(card),
+      "aria-label": spokenCards([card]),
       "aria-pressed": String(!left.includes(card)),
     };
-    const [rank, sign] = [t("app_ranks").split(" ")[rankOf(card)], shortCard(card).slice(-2)];
-    return button(() => toggle(card), attributes, make("span", {}, rank), make("span", {}, sign));
+    const pick = () => {
+      const isByKey = document.activeElement?.matches(".pick:focus-visible");
+      put(store, card);
+      if (!isByKey) focusPlace();
+    };
+    return button(pick, attributes, shortCard(card));
   });
   byId("palette").style.setProperty("--ranks", String(draft.rules.ranks));
   refill(byId("palette"), picks);
-  byId("draft-name").textContent = `${gameName(draft.rules.game)} · ${t("app_my_position")}`;
+  byId("draft-name").textContent = options && title(draft, options);
+  document.title = `${t("app_my_position")} · Pioche`;
   if (twice.length) {
-    const words = t("app_also_home", { cards: twice.map(shortCard).join(" ") });
-    showStatus("draft-status", "impossible", t("app_mistake"), words);
+    const cards = twice.map(shortCard).join(" ");
+    showStatus("draft-status", "impossible", t("app_mistake"), t("app_also_home", { cards }));
   } else if (left.length) {
-    showStatus(
-      "draft-status",
-      "open",
-      t("app_cards_left", { count: left.length }),
-      guide(placed.length),
-    );
-  } else showStatus("draft-status", "solved", t("app_complete"), notices.join(" "));
+    showStatus("draft-status", "open", t("app_cards_left", { count: left.length }), guide(state));
+  } else showStatus("draft-status", "solved", t("app_complete"), under ? guide(state) : "");
   const isWhole = !twice.length && !left.length;
-  enable({ "draft-play": isWhole, "draft-share": isWhole, "draft-undo": earlier.length });
+  enable({
+    "draft-play": isWhole,
+    "draft-share": isWhole,
+    "draft-undo": state.earlier.length,
+    "draft-remove": removable(state),
+  });
 }
 
-/** @param {number} placed How many cards are in play. */
-function guide(placed) {
+/** @param {State} state */
+function guide({ draft, place, under }) {
   if (place === FOUNDATION) return t("app_pick_top_cards");
-  return placed ? t("app_pick_for", { place: placeName(place) }) : t("app_pick_buried_first");
+  if (under) return t("app_pick_under", { card: shortCard(under) });
+  const isEmpty = !draft.columns.flat().length && place === FIRST_PLACE;
+  return isEmpty ? t("app_pick_buried_first") : t("app_pick_for", { place: placeName(place) });
 }
 
-/** @param {number[]} faulty Numbers of lines, from 1. */
-function numberLines(faulty = []) {
-  const lines = pasted.value.split("\n", 500);
-  const rows = lines.map((_, n) => make("li", { class: faulty.includes(n + 1) && "mistake" }));
-  byId("paste-lines").replaceChildren(...rows);
-  byId("paste-lines").scrollTop = pasted.scrollTop;
-  set(pasted, { "aria-invalid": faulty.length > 0 });
+/** @type {(store: Store, dialog: string) => void} Open a dialog that has the rules' fields. */
+function openWithRules({ state }, dialog) {
+  if (state.options) showRuleFields(`${dialog}-rules`, state.draft.rules, state.options);
+  openDialog(dialog);
 }
 
-async function askForText() {
-  await showRuleFields(byId("paste-rules"), draft.rules);
-  openDialog("paste");
-  numberLines();
+/** @param {Store} store */
+function wireButtons(store) {
+  const written = () => call("freecell/write", store.state.draft);
+  onSubmit("clear-form", async (fields) => {
+    change(store, emptyBoard(rulesFrom(fields)), "", { place: FIRST_PLACE, under: null });
+  });
+  arrowKeys(byId("palette"));
+  wire({
+    "draft-undo": () => undo(store),
+    "draft-remove": () => remove(store),
+    "draft-clear": () => openWithRules(store, "clear"),
+    "draft-share": () => inTurn(async () => share(await written())),
+    "draft-play": () =>
+      inTurn(async () => {
+        const { board, rules } = await written();
+        location.assign(linkTo(rules, { board }));
+      }),
+  });
 }
 
-onSubmit("paste-form", async (fields) => {
-  const body = { rules: rulesFrom(fields), text: pasted.value, layout: fields.layout || null };
-  try {
-    const position = await call("freecell/read", body);
-    change(position, position.notices);
-  } catch (error) {
-    if (error instanceof Refusal) {
-      numberLines(error.lines);
-      const namesAControl = error.message.includes("“");
-      if (namesAControl) byId("paste-rules").querySelector("details")?.setAttribute("open", "");
-    }
-    throw error;
-  }
-});
-onSubmit("clear-form", async (fields) => {
-  const { games } = await ruleOptions();
-  place = "column 1";
-  change(emptyBoard({ ...games[fields.game], ...rulesFrom(fields) }));
-});
-addEventListener("paste", ({ clipboardData }) => {
-  if (byId("position-screen").hidden || isDialogOpen()) return;
-  pasted.value = clipboardData?.getData("text") ?? "";
-  inTurn(async () => {
-    await askForText();
+/** @param {Store} store */
+function wirePasting(store) {
+  const field = find("paste-text", HTMLTextAreaElement);
+  /** @param {number[]} faulty Numbers of lines, from 1. */
+  const numberLines = (faulty = []) => {
+    const lines = field.value.split("\n", 500);
+    const rows = lines.map((_, n) => make("li", { class: faulty.includes(n + 1) && "mistake" }));
+    byId("paste-lines").replaceChildren(...rows);
+    byId("paste-lines").scrollTop = field.scrollTop;
+    set(field, { "aria-invalid": faulty.length > 0 });
+  };
+  const open = (/** @type {string} */ text) => {
+    find("paste-form", HTMLFormElement).reset();
+    field.value = text;
+    openWithRules(store, "paste");
+    numberLines();
+  };
+  onSubmit("paste-form", async (fields) => {
+    const body = { rules: rulesFrom(fields), text: field.value, layout: fields.layout || null };
+    const position = await call("freecell/read", body).catch((error) => {
+      if (error instanceof Refusal) numberLines(error.lines);
+      throw error;
+    });
+    find("paste", HTMLDialogElement).close(); // So that the notices go to the status box.
+    change(store, position, position.notices.join(" "), { place: FIRST_PLACE, under: null });
+  });
+  addEventListener("paste", (event) => {
+    if (byId("position-screen").hidden || isDialogOpen()) return;
+    event.preventDefault(); // Or the browser would paste it too, into the field that opens.
+    open(event.clipboardData?.getData("text") ?? "");
     find("paste-form", HTMLFormElement).requestSubmit();
   });
-});
-pasted.addEventListener("input", () => numberLines());
-pasted.addEventListener("scroll", () => byId("paste-lines").scrollTo(0, pasted.scrollTop));
-
-// A first tap chooses a place, and a tap on a card of the chosen place takes it off.
-board.root.addEventListener("click", (event) => {
-  const hit = board.hit(event);
-  if (!hit) return;
-  if (hit.card && hit.place === place && cardsAt(draft, place).includes(hit.card)) {
-    return toggle(hit.card);
-  }
-  place = hit.place;
-  show();
-});
-arrowKeys(byId("palette"));
-
-wire({
-  "draft-undo": undo,
-  "draft-paste": () => inTurn(askForText),
-  "draft-clear": () =>
-    inTurn(async () => {
-      await showRuleFields(byId("clear-rules"), draft.rules);
-      openDialog("clear");
-    }),
-  "draft-share": () => inTurn(async () => share(await call("freecell/write", draft))),
-  "draft-play": () =>
-    inTurn(async () => {
-      const { board: text, rules } = await call("freecell/write", draft);
-      remember("freecell", (await call("freecell/new", { board: text, rules })).id);
-      location.hash = "freecell";
-    }),
-});
-
-export default () => ({ enter, press });
+  field.addEventListener("input", () => numberLines());
+  field.addEventListener("scroll", () => byId("paste-lines").scrollTo(0, field.scrollTop));
+  wire({ "draft-paste": () => open("") });
+}

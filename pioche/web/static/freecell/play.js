@@ -1,6 +1,6 @@
 // The FreeCell screen: a game, its moves, and the dialogs that start another.
 
-import { call, Latest, search } from "../api.js";
+import { call, Latest, newKey, Refusal, search } from "../api.js";
 import {
   arrowKeys,
   button,
@@ -8,15 +8,16 @@ import {
   enable,
   find,
   make,
+  pause,
   recall,
   refill,
   remember,
   reveal,
-  scrollTo,
   wire,
 } from "../dom.js";
 import {
   announce,
+  Store as BaseStore,
   celebrate,
   chooseSavedGame,
   closeDialog,
@@ -25,209 +26,359 @@ import {
   notify,
   onSubmit,
   openDialog,
-  report,
 } from "../shell.js";
 import { t } from "../words.js";
 import { Board } from "./board.js";
-import { cardChip, FOUNDATION, placeName, spokenMove } from "./cards.js";
-import { Hand } from "./hand.js";
-import { Help } from "./help.js";
-import { gameName, rulesFrom, share, showRuleFields } from "./rules.js";
+import { CELL_LETTERS, FOUNDATION, isSameMove, placeName, shortCard, spokenMove } from "./cards.js";
+import { Hand, movesOf } from "./hand.js";
+import {
+  askForHint,
+  askForSolution,
+  changeAndJudge,
+  drawHelp,
+  drawWinners,
+  exportSolution,
+  follows,
+  landing,
+  noFindings,
+  turnsToCome,
+  winnersOf,
+} from "./help.js";
+import { rulesFrom, share, showRuleFields, title } from "./rules.js";
 
-const CELL_KEYS = "abcdefgk"; // As in standard notation.
+const SLOWEST_MS = 4800; // Between two moves of the solution. Each notch of the speed halves it.
 
 /**
  * @typedef {import("./cards.js").Game} Game
  * @typedef {import("./cards.js").Move} Move
+ * @typedef {object} Table
+ * @property {import("./cards.js").Options | null} options
+ * @property {Game | null} game
+ * @property {string} refusal Why there is no game.
+ * @property {import("./hand.js").Held | null} held
+ * @property {boolean} automatic Whether safe cards go home by themselves.
+ * @property {boolean} hasHelp
+ * @property {boolean} marksWinners
+ * @property {import("./help.js").Solution | null} solution
+ * @property {symbol | null} playing The run of the solution that is under way.
+ * @typedef {Table & import("./help.js").Findings} State
+ * @typedef {BaseStore<State>} Store
  */
 
-/** @type {Game} */
-let game;
-const automatic = find("automatic", HTMLInputElement);
-const picking = new Latest();
-const board = new Board(byId("board"));
-const help = new Help(board, { play, goTo });
-const hand = new Hand(board, (move) => {
-  help.stopPlaying();
-  return play(move);
-});
-
-/** @param {URLSearchParams} link */
-export async function enter(link) {
-  const { deal, board: text, numbering, ...others } = Object.fromEntries(link);
-  const linked = { rules: rulesFrom(others), deal, board: text, numbering };
-  const wanted = link.size ? await call("freecell/new", linked).catch(report) : null;
-  open(wanted ?? (await lastGame("freecell")) ?? (await call("freecell/new", {})));
-}
-
-export function leave() {
-  help.leave();
-}
-
-/** @param {KeyboardEvent} event */
-export function press(event) {
-  const key = event.key.toLowerCase();
-  if (event.ctrlKey || event.metaKey) {
-    if (key !== "z" && key !== "y") return false;
-    step(key === "y" || event.shiftKey ? 1 : -1);
-    return true;
-  }
-  /** @type {Record<string, () => unknown>} */
-  const actions = {
-    u: () => step(-1),
-    r: () => step(1),
-    escape: () => inTurn(() => hand.hold(null)),
-    "+": () => inTurn(() => hand.resize(1)),
-    "-": () => inTurn(() => hand.resize(-1)),
-    pageup: () => inTurn(() => hand.resize(1)),
-    pagedown: () => inTurn(() => hand.resize(-1)),
-    "?": () => byId("help-buttons").hidden || byId("hint").click(),
+/** @returns {import("../shell.js").Screen} */
+export default function freecellScreen() {
+  const board = new Board(byId("board"));
+  /** @type {State} */
+  const first = {
+    options: null,
+    game: null,
+    refusal: "",
+    held: null,
+    automatic: recall("automatic", true),
+    hasHelp: recall("help", true),
+    marksWinners: false,
+    solution: null,
+    playing: null,
+    ...noFindings(),
   };
+  const store = new BaseStore(first, (state, before) => draw(store, board, state, before));
+  const hand = new Hand(store, board, (move) => play(store, move));
+  wireButtons(store);
+  wireNewGame(store);
+  return {
+    enter: (link) => enter(store, link),
+    leave: () => changeAndJudge(store, { game: null, held: null, playing: null, solution: null }),
+    press: (event) => press(store, hand, event),
+  };
+}
+
+/**
+ * @param {Store} store
+ * @param {URLSearchParams} link
+ */
+async function enter(store, link) {
+  try {
+    store.update({ options: store.state.options ?? (await call("freecell/options")) });
+    // The key outlives a reload, so a link starts its game once.
+    if (link.size) history.replaceState(history.state ?? newKey(), "");
+    const request = link.size ? { link: String(link), key: history.state } : {};
+    const kept = link.size ? null : await lastGame("freecell");
+    show(store, kept ?? (await call("freecell/new", request)));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    store.update({ refusal: error.message });
+  }
+}
+
+/**
+ * @param {Store} store
+ * @param {Game} game
+ * @param {Partial<State>} more
+ */
+function show(store, game, more = {}) {
+  remember("freecell", game.id);
+  // After a link, a reload goes on with the game.
+  if (location.hash.startsWith("#freecell?") && !store.state.game)
+    history.replaceState(null, "", "#freecell");
+  const { solution } = store.state;
+  const applies = solution && follows(game, solution);
+  changeAndJudge(store, {
+    game,
+    refusal: "",
+    held: null,
+    solution: applies ? solution : null,
+    ...more,
+  });
+}
+
+/**
+ * @param {Store} store
+ * @param {Move} move
+ */
+async function play(store, { cards, from, to }) {
+  const [{ game, automatic }, move] = [store.state, { cards, from, to }];
+  if (!game) return;
+  const next = await call("freecell/move", { id: game.id, move, automatic });
+  const turn = next.line[game.played];
+  const isMade = next.played === game.played + 1 && isSameMove(turn[0], move);
+  show(store, next, isMade ? {} : { solution: null });
+  if (isMade) announce(turn.map(spokenMove).join(". "));
+  else notify(t("game_moved_on"));
+}
+
+/**
+ * @param {Store} store
+ * @param {(played: number) => number} target Asked once the actions before it are done.
+ * @param {Move | null} hint To show there.
+ */
+function goTo(store, target, hint = null) {
+  store.update({ playing: null });
+  return inTurn(async () => {
+    const { game } = store.state;
+    const played = target(game?.played ?? 0);
+    if (!game || played < 0 || played === game.played) return;
+    for (const [move] of turnsToCome(store.state).slice(0, Math.max(0, played - game.played))) {
+      if (store.state.solution) await play(store, move);
+    }
+    if (game !== store.state.game || played > game.line.length) return;
+    const next = await call("freecell/go", { id: game.id, played });
+    show(store, next, next.played === played ? { hint } : { solution: null });
+    announce(t("app_move_count", { count: next.played }));
+  });
+}
+
+/** @param {Store} store */
+async function playSolution(store) {
+  const playing = Symbol();
+  const goesOn = () => store.state.playing === playing;
+  store.update({ playing });
+  while (goesOn()) {
+    const [{ game }, [turn]] = [store.state, turnsToCome(store.state)];
+    await inTurn(() => turn && goesOn() && play(store, turn[0]));
+    const isOver = store.state.game === game || !turnsToCome(store.state).length;
+    if (isOver && goesOn()) store.update({ playing: null });
+    await pause(SLOWEST_MS / 2 ** find("speed", HTMLInputElement).valueAsNumber);
+  }
+}
+
+/**
+ * @param {Store} store
+ * @param {Hand} hand
+ * @param {KeyboardEvent} event
+ */
+function press(store, hand, event) {
+  const key = event.key.toLowerCase();
+  const step = (/** @type {number} */ turns) => () => goTo(store, (played) => played + turns);
+  const resize = (/** @type {number} */ change) => () => inTurn(() => hand.resize(change));
+  /** @type {Record<string, () => unknown>} */
+  const actions =
+    event.ctrlKey || event.metaKey
+      ? { z: step(event.shiftKey ? 1 : -1), y: step(1) }
+      : {
+          u: step(-1),
+          r: step(1),
+          "+": resize(1),
+          pageup: resize(1),
+          "-": resize(-1),
+          pagedown: resize(-1),
+          escape: () => inTurn(() => hand.hold(null)),
+          "?": () => byId("hint").click(),
+        };
   const place = placeOfKey(key, event);
-  const action = board.element(place) ? () => inTurn(() => hand.choose(place)) : actions[key];
-  action?.();
-  return Boolean(action);
+  const isPlace = byId("board").querySelector(`[data-place="${place}"]`) !== null;
+  if (!isPlace) actions[key]?.();
+  else if (!event.repeat) inTurn(() => hand.choose(place));
+  return isPlace || key in actions;
 }
 
 /**
  * @param {string} key
  * @param {KeyboardEvent} event French keyboards type a digit only with Shift, so its position counts.
  */
-function placeOfKey(key, { code, shiftKey }) {
+function placeOfKey(key, { code, shiftKey, ctrlKey, metaKey }) {
+  if (ctrlKey || metaKey) return "";
   const digit = /^\d$/.exec(key)?.[0] ?? (!shiftKey && /^Digit(\d)$/.exec(code)?.[1]);
   if (digit) return `column ${Number(digit) || 10}`;
-  return key === "h" ? FOUNDATION : `cell ${[...CELL_KEYS].indexOf(key) + 1}`;
+  return key === "h" ? FOUNDATION : `cell ${[...CELL_LETTERS].indexOf(key) + 1}`;
 }
 
-/** @param {Game} another */
-function open(another) {
-  help.stopPlaying();
-  show(another);
+/** @type {(store: Store, board: Board, state: State, before: State) => void} */
+function draw(store, board, state, before) {
+  const { game, options, held, refusal } = state;
+  byId("freecell-screen").classList.toggle("no-game", !game);
+  byId("refusal").textContent = refusal;
+  reveal({ refused: refusal, won: game?.won });
+  enable({ undo: game?.played, more: game, new: options });
+  if (!game || !options) return;
+  enable({ redo: game.played < game.line.length || turnsToCome(state).length });
+  if (game !== before.game) drawGame(board, game, before.game);
+  byId("deal-name").textContent = title(game, options);
+  document.title = `${title(game, options)} · Pioche`;
+  board.press(held?.from);
+  board.mark("held", held?.cards ?? []);
+  board.mark("target", held ? movesOf(game, held).map((move) => landing(game, move)) : []);
+  const said = byId("status").textContent;
+  drawHelp(state, game, board);
+  const [headline, detail] = [...byId("status").children].map((part) => part.textContent);
+  const isNews = state.verdict !== null && !state.waiting && said !== byId("status").textContent;
+  if (isNews) announce(`${headline}. ${detail}`);
+  if (state.judged !== before.judged || !before.game) drawWinners(winnersOf(state), game, board);
+  if (game !== before.game || state.solution !== before.solution || state.loss !== before.loss) {
+    drawMoves(store, game);
+  }
 }
 
-/**
- * @param {Game} next
- * @param {Move[]} following The automatic moves that led to it.
- * @returns {number} Milliseconds until the last card has arrived.
- */
-function show(next, following = []) {
-  game = next;
-  remember("freecell", game.id);
-  const arrival = board.show(
-    game,
-    following.map((move) => move.cards[0]),
-  );
-  hand.reset(game);
-  document.title = `${title(game)} · Pioche`;
-  byId("deal-name").textContent = title(game);
+/** @type {(board: Board, game: Game, before: Game | null) => void} */
+function drawGame(board, game, before) {
+  const hasMoved = before !== null && game.played === before.played + 1;
+  const following = hasMoved ? game.line[before.played].slice(1) : [];
+  const arrival = board.show(game, before && following.map((move) => move.cards[0]));
   byId("move-count").textContent = t("app_move_count", { count: game.played });
   byId("won-words").textContent = t("app_won_in", { count: game.played });
   byId("won").style.animationDelay = `${arrival}ms`;
-  reveal({ won: game.won });
-  enable({ undo: game.played > 0, redo: game.played < game.line.length });
-  listMoves();
-  help.follow(game);
-  return arrival;
+  if (game.won && hasMoved) {
+    announce(t("app_won_in", { count: game.played }));
+    celebrate(byId("freecell-felt"), arrival);
+  }
 }
 
-/** @param {import("./cards.js").Summary} summary */
-const title = ({ rules, number }) =>
-  `${gameName(rules.game)} · ${number ? t("app_deal_named", { number }) : t("app_my_position")}`;
-
-function listMoves() {
-  const rows = game.line.map(([move], index) => {
+/**
+ * The moves played, and then those of the solution or else those that were undone.
+ * @param {Store} store
+ * @param {Game} game
+ */
+function drawMoves(store, { line, played }) {
+  const { solution, loss } = store.state;
+  const turns = solution ? [...line.slice(0, played), ...turnsToCome(store.state)] : line;
+  const rows = turns.map(([move], index) => {
+    const [number, [card, ...others]] = [index + 1, move.cards];
     const attributes = {
       "data-key": index,
-      "aria-label": `${index + 1}. ${spokenMove(move)}`,
-      "aria-current": index + 1 === game.played && "step",
+      "aria-label": `${number}. ${spokenMove(move)}`,
+      "aria-current": number === played && "step",
     };
-    const more = move.cards.length > 1 ? `+${move.cards.length - 1} ` : "";
-    const words = [make("small", {}, `${index + 1}`), cardChip(move.cards[0])];
-    const go = () => jump(() => index + 1);
-    const row = button(go, attributes, ...words, `${more}→ ${placeName(move.to)}`);
-    return make("li", { class: index >= game.played && "undone" }, row);
+    const row = button(
+      () => goTo(store, () => number),
+      attributes,
+      make("small", {}, String(number)),
+      make(
+        "b",
+        { class: `chip suit-${card[1]}` },
+        shortCard(card),
+        others.length ? ` +${others.length}` : "",
+      ),
+      `${placeName(move.from)} → ${placeName(move.to)}`,
+    );
+    const ahead = solution ? "to-come" : "undone";
+    return make(
+      "li",
+      { class: number === loss?.losing_move ? "losing" : number > played && ahead },
+      row,
+    );
   });
-  refill(byId("moves"), rows);
-  scrollTo(byId("moves"), rows[game.played - 1]);
+  const list = byId("moves");
+  refill(list, rows);
+  // The next move of a solution comes first, and otherwise the last move is in the middle.
+  const above = solution ? 0 : list.clientHeight / 2;
+  list.scrollTop = ((rows[played] ?? rows.at(-1))?.offsetTop ?? 0) - above;
 }
 
-/** @param {Move} move */
-async function play(move) {
-  try {
-    /** @type {Game} */
-    const next = await call("freecell/move", { id: game.id, move, automatic: automatic.checked });
-    const [, ...following] = next.line[next.played - 1];
-    announce([spokenMove(move), ...following.map(spokenMove)].join(". "));
-    const arrival = show(next, following);
-    if (next.won) {
-      announce(t("app_won_in", { count: next.played }));
-      celebrate(byId("freecell-felt"), arrival);
-    } else if (!next.legal.length) notify(t("app_no_move_left"));
-  } catch (error) {
-    board.show(game);
-    hand.reset(game);
-    throw error;
-  }
+/** @param {Store} store */
+function wireButtons(store) {
+  /** @type {(id: string, key: string, change: (isOn: boolean) => Partial<State>) => void} */
+  const wireSwitch = (id, key, change) => {
+    const input = find(id, HTMLInputElement);
+    input.checked = recall(key, true);
+    input.addEventListener("change", () => {
+      remember(key, input.checked);
+      changeAndJudge(store, { solution: null, playing: null, ...change(input.checked) });
+    });
+  };
+  wireSwitch("help-switch", "help", (hasHelp) => ({ hasHelp }));
+  wireSwitch("automatic", "automatic", (automatic) => ({ automatic }));
+  const speed = find("speed", HTMLInputElement);
+  speed.value = recall("speed", "2");
+  speed.addEventListener("change", () => remember("speed", speed.value));
+  arrowKeys(byId("moves"));
+  wire({
+    hint: () => askForHint(store),
+    winners: () => changeAndJudge(store, { marksWinners: !store.state.marksWinners }),
+    rescue: () => {
+      const { loss } = store.state;
+      return goTo(store, (played) => loss?.winnable_after ?? played, loss?.better_move);
+    },
+    solve: () =>
+      store.state.solution
+        ? changeAndJudge(store, { solution: null, playing: null })
+        : askForSolution(store),
+    "next-move": () => goTo(store, (played) => played + 1),
+    autoplay: () =>
+      void (store.state.playing ? store.update({ playing: null }) : playSolution(store)),
+    export: () => store.state.solution && exportSolution(store.state.solution),
+    undo: () => goTo(store, (played) => played - 1),
+    redo: () => goTo(store, (played) => played + 1),
+    more: () => openDialog("freecell-more"),
+    restart: () => goTo(store, () => 0).then(closeDialog),
+    "share-game": () => store.state.game && share(store.state.game),
+    "back-to-game": () => inTurn(() => enter(store, new URLSearchParams())),
+  });
 }
 
-/** @param {number} played */
-async function goTo(played) {
-  help.stopPlaying();
-  if (played < 0 || played > game.line.length || played === game.played) return;
-  show(await call("freecell/go", { id: game.id, played }));
-  announce(t("app_move_count", { count: played }));
+/** @param {Store} store */
+function wireNewGame(store) {
+  const [picking, form] = [new Latest(), find("new-freecell-form", HTMLFormElement)];
+  const open = (/** @type {Game} */ game) => show(store, game, { solution: null, playing: null });
+  const ask = () => {
+    const { game, options } = store.state;
+    if (!options) return;
+    store.update({ playing: null });
+    showRuleFields("new-rules", game?.rules ?? options.games.freecell, options);
+    form.deal.value = "";
+    form.numbering.value = game?.numbering ?? "microsoft";
+    form.key.value = newKey();
+    openDialog("new-freecell");
+  };
+  /** @param {import("./cards.js").Summary} saved */
+  const describe = (saved) => {
+    const result = t(saved.won ? "app_won_in" : "app_move_count", { count: saved.played });
+    return `${store.state.options && title(saved, store.state.options)} · ${result}`;
+  };
+  onSubmit(form.id, async ({ deal, numbering, level, key, ...fields }) => {
+    const request = { rules: rulesFrom(fields), deal: deal.trim() || null, numbering, key };
+    if (!request.deal && level) {
+      const say = (/** @type {string} */ state) =>
+        byId("picking").replaceChildren(t(`app_status_${state}`));
+      const picked = search("freecell/pick", { rules: request.rules, level }, picking.start(), say);
+      request.deal = String((await picked.finally(() => byId("picking").replaceChildren())).deal);
+      request.numbering = "microsoft";
+    }
+    const dealt = await call("freecell/new", request);
+    await inTurn(() => open(dealt));
+  });
+  byId("new-freecell").addEventListener("close", () => picking.cancel());
+  wire({
+    new: () => inTurn(ask),
+    "won-new": () => inTurn(ask),
+    "saved-freecell": () => inTurn(() => chooseSavedGame("freecell", describe, open)),
+  });
 }
-
-/** @param {() => number} played Asked once the actions before it are done. */
-const jump = (played) => inTurn(() => goTo(played()));
-
-/** @param {number} turns */
-const step = (turns) => jump(() => game.played + turns);
-
-async function askForNewGame() {
-  await showRuleFields(byId("new-rules"), game.rules);
-  find("deal-number", HTMLInputElement).value = "";
-  byId("picking").replaceChildren();
-  openDialog("new-freecell");
-}
-
-onSubmit("new-freecell-form", async (fields) => {
-  const rules = rulesFrom(fields);
-  let { numbering } = fields;
-  let deal = fields.deal.replace(/[\s,.#]/g, "") || null;
-  if (!deal && fields.level) {
-    const waiting = (/** @type {"thinking" | "compiling"} */ state) => {
-      byId("picking").textContent = t(`app_status_${state}`);
-    };
-    const body = { rules, level: fields.level };
-    deal = String((await search("freecell/pick", body, picking.start(), waiting)).deal);
-    numbering = "microsoft";
-  }
-  const dealt = await call("freecell/new", { rules, deal, numbering });
-  await inTurn(() => open(dealt));
-});
-byId("new-freecell").addEventListener("close", () => picking.cancel());
-
-automatic.checked = recall("automatic", true);
-automatic.addEventListener("change", () => remember("automatic", automatic.checked));
-arrowKeys(byId("moves"));
-
-/** @param {import("./cards.js").Summary} saved */
-const describe = (saved) =>
-  `${title(saved)} · ${saved.won ? t("app_won_in", { count: saved.played }) : t("app_move_count", { count: saved.played })}`;
-
-wire({
-  new: () => inTurn(askForNewGame),
-  "won-new": () => inTurn(askForNewGame),
-  undo: () => step(-1),
-  redo: () => step(1),
-  more: () => openDialog("freecell-more"),
-  restart: () => jump(() => 0).then(closeDialog),
-  "share-game": () => {
-    closeDialog();
-    share(game);
-  },
-  "saved-freecell": () => inTurn(() => chooseSavedGame("freecell", describe, open)),
-});
-
-export default () => ({ enter, leave, press });

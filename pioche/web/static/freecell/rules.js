@@ -1,122 +1,111 @@
-// The fields of a form that choose a game and its rules, and the links that carry them.
+// A game's rules: in its name, as the fields of a form, and in the links that share it.
 
-import { call } from "../api.js";
-import { byId, find, make, reveal, upTo, wire } from "../dom.js";
-import { choice, openDialog } from "../shell.js";
+import { button, byId, make, upTo } from "../dom.js";
+import { choice, notify, openDialog } from "../shell.js";
 import { t } from "../words.js";
 
 /**
  * @typedef {import("./cards.js").Rules} Rules
- * @typedef {{games: Record<string, Rules>, cells: number[], columns: number[], ranks: number[]}} Options
+ * @typedef {import("./cards.js").Options} Options
+ * @typedef {import("./cards.js").Origin} Origin
  */
 
 const COUNTS = /** @type {const} */ (["cells", "columns", "ranks"]);
-
-/** @type {Options | undefined} */
-let options;
-
-export async function ruleOptions() {
-  options ??= /** @type {Options} */ (await call("freecell/options"));
-  return options;
-}
-
-/** @param {string} game */
-export const gameName = (game) => t(`app_game_${game}`);
+const SERIES = ["cells", "columns", "single"]; // The relaxed games have no limit to choose.
 
 /**
- * @param {HTMLElement} parent
- * @param {Rules} rules
+ * The game, whatever differs from its own rules, and the deal.
+ * @param {Origin} origin
+ * @param {Options} options
  */
-export async function showRuleFields(parent, rules) {
-  const limits = await ruleOptions();
-  const names = Object.keys(limits.games);
-  const others = (/** @type {Rules} */ chosen) => [
-    ...COUNTS.map((name) => {
-      const [least, most] = limits[name];
-      const counts = upTo(most + 1).slice(least);
-      return choice(
-        name,
-        t(`app_rule_${name}`),
-        counts.map((n) => [n, String(n)]),
-        chosen[name],
-      );
-    }),
-    // The relaxed games have no limit on a series to choose.
-    ["cells", "columns", "single"].includes(chosen.series)
-      ? choice(
-          "series",
-          t("app_rule_series"),
-          ["cells", "columns", "single"].map((each) => [each, t(`app_series_${each}`)]),
-          chosen.series,
-        )
-      : "",
+export function title({ rules, number, numbering }, { games }) {
+  const own = games[rules.game];
+  const counts = COUNTS.filter((name) => rules[name] !== own[name]);
+  const parts = [
+    t(`app_game_${rules.game}`),
+    ...counts.map((name) => t(`count_of_${name}`, { count: rules[name] })),
+    rules.series !== own.series && t(`app_series_${rules.series}`),
+    number && numbering === "pysol" && "PySolFC",
+    number ? t("app_deal_number", { number }) : t("app_my_position"),
   ];
-  const game = choice(
-    "game",
-    t("app_rule_game"),
-    names.map((name) => [name, gameName(name)]),
-    rules.game,
-  );
-  const fields = make("div", { class: "fields" }, ...others(rules));
-  game.addEventListener("change", ({ target }) => {
-    if (target instanceof HTMLSelectElement) {
-      fields.replaceChildren(...others(limits.games[target.value]));
-    }
-  });
-  parent.replaceChildren(
-    game,
-    make("details", {}, make("summary", {}, t("app_rule_more")), fields),
-  );
+  return parts.filter(Boolean).join(" · ");
 }
 
 /**
- * @param {Record<string, string>} fields Of a form, or of a link.
- * @returns {Partial<Rules>}
+ * @param {string} id Of the element that takes the fields.
+ * @param {Rules} rules
+ * @param {Options} options
  */
-export function rulesFrom(fields) {
-  const names = ["game", "series"].filter((name) => fields[name]);
-  const counts = COUNTS.filter((name) => fields[name]);
-  return Object.fromEntries([
-    ...names.map((name) => [name, fields[name]]),
-    ...counts.map((name) => [name, Number(fields[name])]),
-  ]);
+export function showRuleFields(id, rules, options) {
+  /** @type {(name: keyof Rules, values: (string | number)[], word: (value: any) => string) => Node} */
+  const field = (name, values, word) =>
+    choice(
+      name,
+      t(`setting_${name}`),
+      values.map((each) => [each, word(each)]),
+      rules[name],
+    );
+  const game = field("game", Object.keys(options.games), (name) => t(`app_game_${name}`));
+  game.addEventListener("change", ({ target }) => {
+    if (!(target instanceof HTMLSelectElement)) return;
+    showRuleFields(id, options.games[target.value], options);
+    byId(id).querySelector("select")?.focus();
+  });
+  const series = field("series", SERIES, (name) => t(`setting_series_${name}`));
+  const counts = COUNTS.map((name) =>
+    field(name, upTo(options[name][1] + 1).slice(options[name][0]), String),
+  );
+  byId(id).replaceChildren(game, SERIES.includes(rules.series) ? series : make("span"), ...counts);
+}
+
+/**
+ * @param {Record<string, string>} fields Of a form.
+ * @returns {Rules}
+ */
+export function rulesFrom({ game, series = "unlimited", cells, columns, ranks }) {
+  return { game, series, cells: Number(cells), columns: Number(columns), ranks: Number(ranks) };
 }
 
 /**
  * @param {Rules} rules
  * @param {Record<string, string>} start A deal and its numbering, or a board.
  */
-function linkTo(rules, start) {
+export function linkTo(rules, start) {
   const fields = Object.entries({ ...rules, ...start }).map(([name, value]) => [name, `${value}`]);
-  return `${location.origin}/#freecell?${new URLSearchParams(fields)}`;
+  return new URL(`#freecell?${new URLSearchParams(fields)}`, location.href).href;
+}
+
+/** @param {Origin & import("./cards.js").Written} position */
+export function share({ board, text, rules, number, numbering = "" }) {
+  showCopies("app_share", {
+    "share-text": ["app_as_text", text],
+    "share-link": ["app_as_link", linkTo(rules, { board })],
+    ...(number && { "share-deal": ["app_deal_link", linkTo(rules, { deal: number, numbering })] }),
+  });
 }
 
 /**
- * Show a position as text, and as a link that plays it.
- * @param {{board: string, rules: Rules, number?: string | null, numbering?: string}} position
+ * Open a dialog of texts to copy.
+ * @param {string} heading A code of the catalogue.
+ * @param {Record<string, string[]>} texts By the id of its field: a label's code, and the text.
  */
-export function share({ board, rules, number, numbering = "" }) {
-  find("share-text", HTMLTextAreaElement).value = board;
-  find("share-link", HTMLInputElement).value = linkTo(rules, { board });
-  find("share-deal", HTMLInputElement).value = linkTo(rules, { deal: number ?? "", numbering });
-  reveal({ "share-deal-row": number });
-  byId("copied").replaceChildren();
+export function showCopies(heading, texts) {
+  const rows = Object.entries(texts).map(([id, [label, text]]) => {
+    const lines = Math.min(8, text.split("\n").length);
+    const field = make("textarea", { id, rows: lines, wrap: "off", readonly: true }, text);
+    const copy = async () => {
+      field.select();
+      try {
+        await navigator.clipboard.writeText(text);
+        notify(t("app_copied"));
+      } catch {
+        notify(t("app_copy_yourself"));
+      }
+    };
+    const name = make("label", { for: id }, t(label));
+    return make("div", { class: "with-button" }, name, button(copy, {}, t("app_copy")), field);
+  });
+  byId("share-title").textContent = t(heading);
+  byId("copies").replaceChildren(...rows);
   openDialog("share");
 }
-
-/** @param {string} id */
-async function copy(id) {
-  const field = /** @type {HTMLInputElement} */ (byId(id));
-  field.select();
-  const copied = navigator.clipboard.writeText(field.value);
-  byId("copied").textContent = await copied.then(
-    () => t("app_copied"),
-    () => t("app_copy_yourself"),
-  );
-}
-
-wire({
-  "copy-text": () => copy("share-text"),
-  "copy-link": () => copy("share-link"),
-  "copy-deal": () => copy("share-deal"),
-});
