@@ -14,5 +14,5 @@ def text_picture(text: str, rows: int, columns: int) -> NDArray[np.uint8]:
     pen = ImageDraw.Draw(picture := Image.new("RGB", size, "white"))
     for row, line in enumerate(lines):
         for column, character in enumerate(line):  # One by one, since the font is proportional.
-            pen.text((_WIDTH * column, _HEIGHT * row), character, "black", font)
+            pen.text((_WIDTH * (column + 0.5), _HEIGHT * row), character, "black", font, "ma")
     return np.array(picture.resize((_WIDTH * columns, _HEIGHT * rows)))

@@ -114,7 +114,7 @@ import functools, threading, helper
 from dataclasses import dataclass
 from pioche.djardin import Exchange
 
-GAMES, LIMITS, WORDS, SEEN, LOCK = 100, {"size": 1}, {"a", "b"}, [], threading.Lock()
+hand, LIMITS, WORDS, SEEN, LOCK = 100, {"size": 1}, {"a", "b"}, [], threading.Lock()
 
 @functools.cache
 def size():
@@ -170,7 +170,7 @@ def test_a_class_in_python_may_keep_state_and_its_script_may_change(notebook):
     bot = notebook(NOTEBOOK)
     play(bot)
     play(bot, games=4)
-    play(notebook(NOTEBOOK.replace("100", "200")), games=6)
+    play(notebook(NOTEBOOK.replace("100", "200")), games=6)  # Not the `hand` of `view.hand`.
     for name in "book.txt", "helper.py":
         edit(name)
         with pytest.raises(PiocheError, match=f"{name} changed"):

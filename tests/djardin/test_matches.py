@@ -252,7 +252,7 @@ def test_a_tournament_is_its_matches_and_ranks_the_bots():
 
 
 def test_matches_and_tournaments_run_on_a_cluster(scheduler):
-    bots, address = ("bots.py:Dither", "greedy", QUICK), scheduler.scheduler_address
+    bots, address = ("bots.py:Hashing", "greedy", QUICK), scheduler.scheduler_address
     scheduler.scale(1)
     for play in djardin.match, djardin.tournament:
         there = play(*bots, games=6, scheduler=address)

@@ -40,7 +40,7 @@ _match_options = stacked(
     )
 )
 @click.option(
-    "--games", type=Count(), help="With --sprt, the most to play.  [default: 1,000 for each bot]"
+    "--games", type=Count(), help="[default: 1,000 for each bot; with --sprt, up to 1,000,000]"
 )
 @click.option("--sprt", is_flag=True, help="Stop once it is clear which of two bots is stronger.")
 @click.option(

@@ -4,6 +4,7 @@ The rule: all that the bot reads must keep its digest, unless the bot itself wri
 files. A class given in Python, which may have no file, also reads the definitions that it names.
 """
 
+import dis
 import functools
 import hashlib
 import importlib.util
@@ -213,7 +214,7 @@ def _definitions(make: object) -> tuple[set[Source], set[str]]:
 
 
 def _parts(definition: _Definition, imports: Callable[[str], object]) -> Iterator[tuple[str, Any]]:
-    """What a definition holds or names. `imports` is told each name that may be a module's."""
+    """What a definition holds or names. `imports` is told the other names that it uses."""
     owner = _name_of(definition)
     if isinstance(definition, FunctionType):
         code = definition.__code__
@@ -239,7 +240,9 @@ def _name_of(definition: _Definition) -> str:
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _names_in(inner)
+    """The globals that it reads and the modules that it imports."""
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME"):
+            yield step.argval
+        elif isinstance(step.argval, CodeType):
+            yield from _names_in(step.argval)
