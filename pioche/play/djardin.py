@@ -34,7 +34,7 @@ from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.text import printable, quoted
 from pioche.play import LEVELS, MAX_TARGET
-from pioche.solvers.djardin.advice import RatedMove, advise, compare
+from pioche.solvers.djardin.advice import Advice, RatedMove, advise, compare
 from pioche.solvers.djardin.bots.names import BOTS, current_name
 from pioche.solvers.djardin.hosting.naming import Entrant, entrant
 from pioche.solvers.djardin.hosting.processes import player_for
@@ -171,13 +171,13 @@ class Sitting:
         )
         self._seed_bots()
 
-    def advice(self, stop: Event | None = None) -> list[RatedMove]:
+    def advice(self, stop: Event | None = None) -> Advice:
         """Whole turns for the person to move, best first; ending the turn now is among them."""
         self._check_person()
         if not self.laid:
             return advise(self.game.view(), drawn=self.game.drawn, stop=stop)
         if len(rest := longest_chain(self.table, self.hand)) == len(self.hand):
-            return [RatedMove(Play([*self.laid, *rest]), 1.0)]
+            return Advice([RatedMove(Play([*self.laid, *rest]), 1.0)])
         return compare(self.game.view(), Play(self.laid), stop=stop)[1]
 
     def record(self) -> Record:

@@ -123,6 +123,7 @@ class Judged(TypedDict):
     played: Json
     best: Json
     better_pile: Pile | None  # For the card that a replacement drew.
+    cut_short: bool
     piles: list[Pile]  # These four are as they were before the turn.
     hand: Sequence[int]
     cards: list[int]
@@ -260,6 +261,7 @@ def review(context: Context, id: Id) -> list[Judged]:
                 played=_move(at or played, before.table, drawn),
                 best=_move(judged.best.action, before.table),
                 better_pile=Pile(card=drawn, at=better_pile) if better_pile else None,
+                cut_short=judged.cut_short,
                 piles=_piles(before.table),
                 hand=before.view().hand,
                 cards=[len(hand) for hand in before.hands],

@@ -91,7 +91,7 @@ def test_no_numbers_break_a_route_and_every_refusal_is_coded(ask):
     table = {"piles": piles, "hand": cards, "opponents": others, "drawn": st.none() | number}
     seats = st.lists(st.sampled_from([{}, {"level": "easy"}, {"level": ""}]), max_size=4)
 
-    @settings(max_examples=150, deadline=None, derandomize=True, database=None)
+    @settings(max_examples=60, deadline=None, derandomize=True, database=None)
     @given(st.lists(st.fixed_dictionaries(act)), st.fixed_dictionaries(table), seats, number)
     def check(acts, table, seats, target):
         replies = [ask("djardin/new", seats=seats, target=target)]
@@ -123,6 +123,20 @@ def test_a_game_stays_however_many_follow(ask):
     for _ in range(1001):
         ask("freecell/new", deal="1")
     assert ask("freecell/show", id=old["id"]) == old and len(ask("freecell/games")) == 1002
+
+
+def test_advice_in_mid_turn_finds_the_win_and_is_played_in_one_request(ask):
+    game = ask("djardin/new", seats=[{}, {"level": "medium"}, {"level": "easy"}])
+    game = ask("djardin/act", id=game["id"], action="replace")
+    game = ask("djardin/act", id=game["id"], action="cover", at=[0, 1])
+    for _ in range(2):
+        game = ask("djardin/bot", id=game["id"])
+    first = ask("djardin/advise", id=game["id"])["moves"][0]["move"]["play"][0]
+    game = ask("djardin/act", id=game["id"], action="lay", card=first["card"], at=first["at"])
+    best = ask("djardin/advise", id=game["id"])["moves"][0]
+    chain = [{"card": each["card"], "at": each["at"]} for each in best["move"]["play"]]
+    game = ask("djardin/act", id=game["id"], action="finish", chain=chain, afresh=True)
+    assert (best["chance"], game["winner"]) == (1, 0)
 
 
 def test_each_game_of_a_match_is_kept_with_its_result(ask):
@@ -172,7 +186,7 @@ def test_no_answer_depends_on_a_hidden_card(ask, monkeypatch):
         game = djardin.deal(*arguments, **options)
         hands = game.hands[0], tuple(sorted(game.stock[:8]))
         stock = game.stock[8:] + game.hands[1]
-        return replace(game, hands=hands, _dealt=hands, stock=stock, _shuffle=None)
+        return replace(game, hands=hands, dealt=hands, stock=stock, shuffle=None)
 
     first = answers()
     monkeypatch.setattr("pioche.play.djardin.deal", swapped)

@@ -44,7 +44,7 @@ const NOTICEABLE = 0.005; // A smaller loss would be shown as 0%.
  *
  * @typedef {Position & {moves: {move: Move, chance: number}[], cut_short: boolean}} Advice
  * @typedef {{turn: number, seat: number, cards: number[], stock: number}} Counts
- * @typedef {{played: Move, best: Move, better_pile: Placement | null}} Choice
+ * @typedef {{played: Move, best: Move, better_pile: Placement | null, cut_short: boolean}} Choice
  * @typedef {Position & Counts & Choice & {chance: number, loss: number}} Judged
  * @typedef {{seats: number, longest_name: number, highest_target: number}} Limits
  * @typedef {Limits & {levels: string[], deck: number[]}} Options
@@ -181,7 +181,7 @@ export const adviceEntries = (advice) =>
     const words = moveWords(move, advice);
     const wins = move.play?.length === advice.hand.length;
     const headline = wins ? t("dj_this_wins") : t("dj_chance", { percent: percent(chance) });
-    const detail = advice.cut_short ? t("dj_win_may_be_missed") : words;
+    const detail = advice.cut_short ? t("win_search_cut_short") : words;
     return { position: advice, move, chance, words, status: [headline, detail], loss: 0 };
   });
 
@@ -212,6 +212,6 @@ export const reviewEntries = (seats, turns) =>
       words: `${turn}. ${isShared(seats) ? labelled(nameOf(seats, seat), words) : words}`,
       status: loss
         ? [t("dj_turn_cost", { turn, percent: percent(loss) }), detail.join(" ")]
-        : [t("dj_well_played", { turn }), words],
+        : [t("dj_well_played", { turn }), judged.cut_short ? t("win_search_cut_short") : words],
     };
   });
