@@ -128,7 +128,7 @@ def test_a_game_stays_however_many_follow(ask):
 def test_advice_in_mid_turn_finds_the_win_and_is_played_in_one_request(ask):
     game = ask("djardin/new", seats=[{}, {"level": "medium"}, {"level": "easy"}])
     game = ask("djardin/act", id=game["id"], action="replace")
-    game = ask("djardin/act", id=game["id"], action="cover", at=[0, 1])
+    game = ask("djardin/act", id=game["id"], action="cover", at=game["piles"][0]["at"])
     for _ in range(2):
         game = ask("djardin/bot", id=game["id"])
     first = ask("djardin/advise", id=game["id"])["moves"][0]["move"]["play"][0]
