@@ -199,7 +199,8 @@ def _compute_chunk(build: str, token: str, work: bytes, numbers: Numbers) -> tup
         started.chunks += 1
     began = time.monotonic()
     try:
-        return started.compute(numbers, started.stop), time.monotonic() - began
+        # Dask's arrays may be misaligned, and kernels refuse those.
+        return started.compute(numbers.copy(), started.stop), time.monotonic() - began
     finally:
         with _starting:
             started.chunks -= 1

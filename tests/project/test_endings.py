@@ -175,11 +175,11 @@ def test_sigterm_ends_a_stuck_bot_and_is_no_forfeit(send):
 
 def test_sigterm_keeps_the_weights_trained_so_far():
     program = (
-        "import os, signal; from pioche.solvers.djardin.training import loop\n"
+        "import os, signal; from pioche.solvers.djardin.training import Training\n"
         "def train(*_):\n"
         "    yield {'linear': [1.0]}, 0.5\n"
         "    os.kill(os.getpid(), signal.SIGTERM); signal.pause()\n"
-        f"loop.train = train; {PIOCHE}"
+        f"Training.__iter__ = train; {PIOCHE}"
     )
     with started(program, "djardin train expectimax mine.npz") as process:
         assert process.wait() == 130

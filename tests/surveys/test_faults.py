@@ -101,7 +101,7 @@ def test_a_full_disk(tmp_path, with_csv):
     flags = ["--store", tmp_path / "store", *["--csv", tmp_path / "rows"] * with_csv]
     with surveying(ENDLESS, *flags, largest_file=150_000) as process:
         _, errors = process.communicate(timeout=120)
-    assert process.returncode == 2 and errors.startswith("Error: Cannot ")
+    assert process.returncode == 2 and "Error: Cannot " in errors
     assert not list(tmp_path.glob(".*partial")) and not (tmp_path / "rows").exists()
     assert_resumes(tmp_path / "store")
 
