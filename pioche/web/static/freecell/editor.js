@@ -80,9 +80,9 @@ export default function editorScreen() {
   wireButtons(store);
   wirePasting(store);
   return {
-    enter: async () => {
+    enter: () => {
       store.update();
-      if (!store.state.options) store.update({ options: await call("freecell/options") });
+      return loadOptions(store);
     },
     press: (event) => press(store, event),
   };
@@ -294,9 +294,16 @@ function guide({ draft, place, under }) {
   return isEmpty ? t("app_pick_buried_first") : t("app_pick_for", { place: placeName(place) });
 }
 
-/** @type {(store: Store, dialog: string) => void} Open a dialog that has the rules' fields. */
-function openWithRules({ state }, dialog) {
-  if (state.options) showRuleFields(`${dialog}-rules`, state.draft.rules, state.options);
+/** @param {Store} store */
+async function loadOptions(store) {
+  const options = store.state.options ?? (await call("freecell/options"));
+  store.update({ options });
+  return options;
+}
+
+/** @type {(store: Store, dialog: string) => Promise<void>} Open one that has the rules' fields. */
+async function openWithRules(store, dialog) {
+  showRuleFields(`${dialog}-rules`, store.state.draft.rules, await loadOptions(store));
   openDialog(dialog);
 }
 
@@ -310,7 +317,7 @@ function wireButtons(store) {
   wire({
     "draft-undo": () => undo(store),
     "draft-remove": () => remove(store),
-    "draft-clear": () => openWithRules(store, "clear"),
+    "draft-clear": () => inTurn(() => openWithRules(store, "clear")),
     "draft-share": () => inTurn(async () => share(await written())),
     "draft-play": () =>
       inTurn(async () => {
@@ -322,6 +329,7 @@ function wireButtons(store) {
 
 /** @param {Store} store */
 function wirePasting(store) {
+  const form = find("paste-form", HTMLFormElement);
   const field = find("paste-text", HTMLTextAreaElement);
   /** @param {number[]} faulty Numbers of lines, from 1. */
   const numberLines = (faulty = []) => {
@@ -331,10 +339,10 @@ function wirePasting(store) {
     byId("paste-lines").scrollTop = field.scrollTop;
     set(field, { "aria-invalid": faulty.length > 0 });
   };
-  const open = (/** @type {string} */ text) => {
-    find("paste-form", HTMLFormElement).reset();
+  const open = async (/** @type {string} */ text) => {
+    form.reset();
     field.value = text;
-    openWithRules(store, "paste");
+    await openWithRules(store, "paste");
     numberLines();
   };
   onSubmit("paste-form", async (fields) => {
@@ -349,10 +357,10 @@ function wirePasting(store) {
   addEventListener("paste", (event) => {
     if (byId("position-screen").hidden || isDialogOpen()) return;
     event.preventDefault(); // Or the browser would paste it too, into the field that opens.
-    open(event.clipboardData?.getData("text") ?? "");
-    find("paste-form", HTMLFormElement).requestSubmit();
+    const text = event.clipboardData?.getData("text") ?? "";
+    inTurn(() => open(text).then(() => form.requestSubmit()));
   });
   field.addEventListener("input", () => numberLines());
   field.addEventListener("scroll", () => byId("paste-lines").scrollTo(0, field.scrollTop));
-  wire({ "draft-paste": () => open("") });
+  wire({ "draft-paste": () => inTurn(() => open("")) });
 }

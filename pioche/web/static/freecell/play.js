@@ -31,19 +31,7 @@ import { t } from "../words.js";
 import { Board } from "./board.js";
 import { CELL_LETTERS, FOUNDATION, isSameMove, placeName, shortCard, spokenMove } from "./cards.js";
 import { Hand, movesOf } from "./hand.js";
-import {
-  askForHint,
-  askForSolution,
-  changeAndJudge,
-  drawHelp,
-  drawWinners,
-  exportSolution,
-  follows,
-  landing,
-  noFindings,
-  turnsToCome,
-  winnersOf,
-} from "./help.js";
+import * as help from "./help.js";
 import { rulesFrom, share, showRuleFields, title } from "./rules.js";
 
 const SLOWEST_MS = 4800; // Between two moves of the solution. Each notch of the speed halves it.
@@ -59,9 +47,9 @@ const SLOWEST_MS = 4800; // Between two moves of the solution. Each notch of the
  * @property {boolean} automatic Whether safe cards go home by themselves.
  * @property {boolean} hasHelp
  * @property {boolean} marksWinners
- * @property {import("./help.js").Solution | null} solution
+ * @property {help.Solution | null} solution
  * @property {symbol | null} playing The run of the solution that is under way.
- * @typedef {Table & import("./help.js").Findings} State
+ * @typedef {Table & help.Findings} State
  * @typedef {BaseStore<State>} Store
  */
 
@@ -79,7 +67,7 @@ export default function freecellScreen() {
     marksWinners: false,
     solution: null,
     playing: null,
-    ...noFindings(),
+    ...help.noFindings(),
   };
   const store = new BaseStore(first, (state, before) => draw(store, board, state, before));
   const hand = new Hand(store, board, (move) => play(store, move));
@@ -87,7 +75,8 @@ export default function freecellScreen() {
   wireNewGame(store);
   return {
     enter: (link) => enter(store, link),
-    leave: () => changeAndJudge(store, { game: null, held: null, playing: null, solution: null }),
+    leave: () =>
+      help.changeAndJudge(store, { game: null, held: null, playing: null, solution: null }),
     press: (event) => press(store, hand, event),
   };
 }
@@ -121,8 +110,8 @@ function show(store, game, more = {}) {
   if (location.hash.startsWith("#freecell?") && !store.state.game)
     history.replaceState(null, "", "#freecell");
   const { solution } = store.state;
-  const applies = solution && follows(game, solution);
-  changeAndJudge(store, {
+  const applies = solution && help.follows(game, solution);
+  help.changeAndJudge(store, {
     game,
     refusal: "",
     held: null,
@@ -157,7 +146,9 @@ function goTo(store, target, hint = null) {
     const { game } = store.state;
     const played = target(game?.played ?? 0);
     if (!game || played < 0 || played === game.played) return;
-    for (const [move] of turnsToCome(store.state).slice(0, Math.max(0, played - game.played))) {
+    for (const [move] of help
+      .turnsToCome(store.state)
+      .slice(0, Math.max(0, played - game.played))) {
       if (store.state.solution) await play(store, move);
     }
     if (game !== store.state.game || played > game.line.length) return;
@@ -173,9 +164,9 @@ async function playSolution(store) {
   const goesOn = () => store.state.playing === playing;
   store.update({ playing });
   while (goesOn()) {
-    const [{ game }, [turn]] = [store.state, turnsToCome(store.state)];
+    const [{ game }, [turn]] = [store.state, help.turnsToCome(store.state)];
     await inTurn(() => turn && goesOn() && play(store, turn[0]));
-    const isOver = store.state.game === game || !turnsToCome(store.state).length;
+    const isOver = store.state.game === game || !help.turnsToCome(store.state).length;
     if (isOver && goesOn()) store.update({ playing: null });
     await pause(SLOWEST_MS / 2 ** find("speed", HTMLInputElement).valueAsNumber);
   }
@@ -230,19 +221,20 @@ function draw(store, board, state, before) {
   reveal({ refused: refusal, won: game?.won });
   enable({ undo: game?.played, more: game, new: options });
   if (!game || !options) return;
-  enable({ redo: game.played < game.line.length || turnsToCome(state).length });
+  enable({ redo: game.played < game.line.length || help.turnsToCome(state).length });
   if (game !== before.game) drawGame(board, game, before.game);
   byId("deal-name").textContent = title(game, options);
   document.title = `${title(game, options)} · Pioche`;
   board.press(held?.from);
   board.mark("held", held?.cards ?? []);
-  board.mark("target", held ? movesOf(game, held).map((move) => landing(game, move)) : []);
+  board.mark("target", held ? movesOf(game, held).map((move) => help.landing(game, move)) : []);
   const said = byId("status").textContent;
-  drawHelp(state, game, board);
+  help.drawHelp(state, game, board);
   const [headline, detail] = [...byId("status").children].map((part) => part.textContent);
   const isNews = state.verdict !== null && !state.waiting && said !== byId("status").textContent;
   if (isNews) announce(`${headline}. ${detail}`);
-  if (state.judged !== before.judged || !before.game) drawWinners(winnersOf(state), game, board);
+  if (state.judged !== before.judged || !before.game)
+    help.drawWinners(help.winnersOf(state), game, board);
   if (game !== before.game || state.solution !== before.solution || state.loss !== before.loss) {
     drawMoves(store, game);
   }
@@ -269,7 +261,7 @@ function drawGame(board, game, before) {
  */
 function drawMoves(store, { line, played }) {
   const { solution, loss } = store.state;
-  const turns = solution ? [...line.slice(0, played), ...turnsToCome(store.state)] : line;
+  const turns = solution ? [...line.slice(0, played), ...help.turnsToCome(store.state)] : line;
   const rows = turns.map(([move], index) => {
     const [number, [card, ...others]] = [index + 1, move.cards];
     const attributes = {
@@ -311,7 +303,7 @@ function wireButtons(store) {
     input.checked = recall(key, true);
     input.addEventListener("change", () => {
       remember(key, input.checked);
-      changeAndJudge(store, { solution: null, playing: null, ...change(input.checked) });
+      help.changeAndJudge(store, { solution: null, playing: null, ...change(input.checked) });
     });
   };
   wireSwitch("help-switch", "help", (hasHelp) => ({ hasHelp }));
@@ -321,20 +313,20 @@ function wireButtons(store) {
   speed.addEventListener("change", () => remember("speed", speed.value));
   arrowKeys(byId("moves"));
   wire({
-    hint: () => askForHint(store),
-    winners: () => changeAndJudge(store, { marksWinners: !store.state.marksWinners }),
+    hint: () => help.askForHint(store),
+    winners: () => help.changeAndJudge(store, { marksWinners: !store.state.marksWinners }),
     rescue: () => {
       const { loss } = store.state;
       return goTo(store, (played) => loss?.winnable_after ?? played, loss?.better_move);
     },
     solve: () =>
       store.state.solution
-        ? changeAndJudge(store, { solution: null, playing: null })
-        : askForSolution(store),
+        ? help.changeAndJudge(store, { solution: null, playing: null })
+        : help.askForSolution(store),
     "next-move": () => goTo(store, (played) => played + 1),
     autoplay: () =>
       void (store.state.playing ? store.update({ playing: null }) : playSolution(store)),
-    export: () => store.state.solution && exportSolution(store.state.solution),
+    export: () => store.state.solution && help.exportSolution(store.state.solution),
     undo: () => goTo(store, (played) => played - 1),
     redo: () => goTo(store, (played) => played + 1),
     more: () => openDialog("freecell-more"),
