@@ -18,17 +18,6 @@ class Setting(NamedTuple):
         return f"`{self.name}`" if self.value is None else f"{self.name}={self.value!r}"
 
 
-class Parts(str):
-    """Text made of words and settings. As a string, it names the settings as Python does."""
-
-    parts: tuple[str | Setting, ...]
-
-    def __new__(cls, *parts: str | Setting) -> "Parts":
-        message = super().__new__(cls, "".join(map(str, parts)))
-        message.parts = parts
-        return message
-
-
 class Message(str):
     """A code of the catalogue in messages/, and its values. As a string it is the English.
 
@@ -59,8 +48,6 @@ def catalogue() -> dict[str, dict[str, str | list[str]]]:
 
 def worded(value: Any, spell: Callable[[Any], str] = str, language: str = "en") -> Any:
     """A message in `language`. `spell` writes its values: a setting as a flag, say."""
-    if isinstance(value, Parts):
-        return "".join(worded(part, spell, language) for part in value.parts)
     if isinstance(value, Message):
         return _filled(value.code, value.values, spell, language)
     if type(value) in (int, float):  # Left for the text's own format, such as {count:,}.

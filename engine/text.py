@@ -1,7 +1,6 @@
 """Users' text: the one place that decodes their files, and makes their words safe to show."""
 
 import csv
-import io
 import json
 import logging
 import os
@@ -16,12 +15,16 @@ from typing import Any
 
 from pioche.engine.errors import Message, PiocheError, error_at
 
-# The files that one command reads and writes, so that no output destroys an input.
-#
-# Readers and writers each note their file here, and whichever comes second is refused.
-
 Paths = set[str | Path]
 
+MOST_NAMED = 8  # Cards or lines in one list of a message.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_LINE_END = re.compile("\r{0,3}\n|[\r\f\x85\u2028\u2029]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0\ufeff\u200b-\u200f\u202a-\u202e\u2060\ufe0e\ufe0f]")
+_WIDE_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
+
+# The files that one command reads and writes, so that no output destroys an input. Readers and
+# writers each note their file here, and whichever comes second is refused.
 _noted: ContextVar[tuple[Paths, Paths]] = ContextVar("inputs and outputs")
 
 
@@ -64,15 +67,6 @@ def _identity(path: str | Path) -> Hashable:
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-LINE_LIMIT = 16 * 2**20
-_AROUND_A_LINE = " \t\r\n\xa0\x1a\ufeff"
-MOST_NAMED = 8  # Cards or lines in one list of a message.
-_LINE_END = re.compile("\r{0,3}\n|[\r\f\x85\u2028\u2029]")
-_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0\ufeff\u200b-\u200f\u202a-\u202e\u2060\ufe0e\ufe0f]")
-_WIDE_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
-
-
 def read_text(source: str | Path, *, limit: int) -> str:
     """The text of a file of at most `limit` bytes, as `decode` gives it. "-" is standard input."""
     with opened(source) as file:
@@ -99,37 +93,6 @@ def opened(source: str | Path) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise PiocheError(f"{name} cannot be read: {reason}.") from None
-
-
-def json_lines(source: str | Path) -> Iterator[tuple[int, Any]]:
-    """The values of a JSON Lines file of any size, each with the number of its line.
-
-    Comments are skipped. A file that is one array gives its items, all under its first line.
-    """
-    name, is_first = source_name(source), True
-    with opened(source) as file:
-        buffered = io.BufferedReader(file)
-        text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), errors="replace")
-        try:
-            for number, line in enumerate(iter(lambda: text.readline(LINE_LIMIT + 1), ""), start=1):
-                check_size(line, LINE_LIMIT, f"{name}, line {number}")
-                line = line.strip(_AROUND_A_LINE)
-                if is_first and line.startswith("["):
-                    line += "\n" + text.read(LINE_LIMIT + 1)
-                    check_size(line, LINE_LIMIT, f"{name}, as one JSON array,")
-                    yield from ((number, item) for item in _json_line(line, name, number))
-                elif line and not line.startswith(("#", "//", "```")):
-                    is_first = False
-                    yield number, _json_line(line, name, number)
-        finally:
-            text.detach().detach()  # Or it would close standard input.
-
-
-def _json_line(line: str, name: str, number: int) -> Any:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        raise error_at(name, number, f"{quoted(line)} is not one whole JSON value.") from None
 
 
 def check_size(content: str | bytes, limit: int, name: str) -> None:

@@ -3,13 +3,11 @@
 import random
 from collections.abc import Mapping
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 from pioche.engine.arguments import expect, is_among
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.freecell.base_board import BaseBoard
-from pioche.engine.freecell.notation import BOARD_LIMIT
 from pioche.engine.freecell.notation.drawing import board_svg
 from pioche.engine.freecell.rules import (
     ALL_CARDS,
@@ -24,7 +22,7 @@ from pioche.engine.freecell.rules import (
     given_rules,
     rules_text,
 )
-from pioche.engine.text import read_text, shown, source_name
+from pioche.engine.text import shown
 
 LAST_DEAL = 2**33 - 1
 NUMBERINGS = ("microsoft", "pysol")
@@ -74,12 +72,6 @@ class Board(BaseBoard):
 
     def _repr_svg_(self) -> str:
         return board_svg(self)
-
-
-def read_board(path: str | Path, rules: Given = None, *, layout: str | None = None) -> Board:
-    """The board in a file; "-" is standard input. See `Board.parse`."""
-    text = read_text(path, limit=BOARD_LIMIT)
-    return Board.parse(text, rules, layout=layout, name=source_name(path))
 
 
 def deal(number: int, rules: Rules | None = None, *, numbering: str = "microsoft") -> Board:

@@ -11,7 +11,6 @@ from pioche.engine.freecell.notation.spelling import Spelling, likeliest_spellin
 from pioche.engine.freecell.rules import CARDS, MAX_COLUMNS, MIN_COLUMNS, Card, card_of
 from pioche.engine.text import quoted, split_json
 
-LINES_FORMAT = 1  # Of the JSON Lines that `survey` and `analyse` write.
 _JSON = re.compile(r'^[ \t]*(?=\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\]]|\[\s*\{)', re.M)
 _COLUMNS = re.compile(r"tableau(?:.?piles)?|col(?:umn)?s|cascades|stacks|piles|board", re.I)
 _DEEPEST = 6

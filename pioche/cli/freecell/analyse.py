@@ -24,7 +24,6 @@ from pioche.cli.freecell.source import (
     source_argument,
 )
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.notation.board_lines import LINES_FORMAT
 from pioche.engine.freecell.notation.move_writer import move_json, steps
 from pioche.engine.text import source_name
 from pioche.files import check_outputs, output_file
@@ -95,6 +94,8 @@ def _lines(found: "freecell.Analysis") -> Iterator[str]:
 
 def _write_labels(path: str, board: Board, deal: int | None, budget: Budget) -> None:
     """A line for the position before each move of `solve`'s solution, or one if it has none."""
+    from pioche.benchmarks.surveys.positions import LINES_FORMAT
+
     solution = freecell.solve(board, **vars(budget)).moves
     with output_file(path) as file:
         for move in solution or [None]:
