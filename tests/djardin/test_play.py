@@ -98,7 +98,7 @@ def test_a_shared_screen_shows_cards_only_to_their_owner():
     game = game.apply(Exchange(game.hands[0]))
     drew, waiting = (" ".join(map(str, cards)) for cards in (game.turns[0].drew, game.hands[1]))
     assert "31415" not in child.before and "Your hand" in say(child, "show")
-    assert f"draws {drew}." in say(child, "exchange all")
+    assert f"You drew {drew}." in say(child, "exchange all")
     assert say(child, "").split("\x1b[3J")[1].startswith("Player 1 discards 8 cards and draws 9.")
     assert "Your hand" not in say(child, "") and f"Your hand: {waiting}" in say(child, "s")
     assert waiting not in say(child, "quit").split("\x1b[3J")[1]

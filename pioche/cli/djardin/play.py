@@ -192,13 +192,13 @@ class _Terminal:
                 except IllegalMoveError as error:  # A mistake changes nothing.
                     click.echo(f"Try again: {error}.")
                 self._save()
-        turns = sitting.game.turns[len(before.turns) :]  # With any forced passes.
-        for turn in turns:
-            name, is_own = names[turn.seat], sitting.people[turn.seat]
-            self._news.append(turn_text(turn, before.table, name, face_up=False))
-            click.echo(f"\n{turn_text(turn, before.table, name, face_up=is_own)}")
-        if self._is_hand_open and turns[0].drew:
-            _pause("Press Enter to hide your cards.")
+        for turn in sitting.game.turns[len(before.turns) :]:  # With any forced passes.
+            self._news.append(turn_text(turn, before.table, names[turn.seat], face_up=False))
+            click.echo(f"\n{self._news[-1]}")
+            if turn.drew and sitting.people[turn.seat]:
+                click.echo(f"You drew {listed(turn.drew)}.")
+                if self._is_hand_open:
+                    _pause("Press Enter to hide your cards.")
         self._hide_hand()
 
     def _save(self) -> None:
