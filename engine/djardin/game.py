@@ -272,8 +272,6 @@ class Game:
             game = game._pass()
         return game
 
-    _act, _skip_passes = step, skip_passes
-
     def _own(
         self, by_seat: tuple[tuple[int, ...], ...], cards: tuple[int, ...]
     ) -> tuple[tuple[int, ...], ...]:

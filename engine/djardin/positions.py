@@ -93,6 +93,8 @@ def guess_turns(
     told = [None] * players if last_turns is None else [None, *last_turns]
     if len(told) != players:
         raise PiocheError(Message("dj_last_turns", count=players - 1, given=len(told) - 1))
+    if not any(told) and min(sizes) < dealt and len(view.table) <= len(SQUARE):
+        return []  # No deal leads here: the first card laid makes a fifth pile.
     # Piles that no small hand accounts for were laid by someone who has exchanged since.
     has_refilled = len(view.table) - len(SQUARE) > sum(max(dealt - size, 0) for size in sizes)
     by_seat: list[list[tuple[Kind, int]]] = []

@@ -57,7 +57,7 @@ def chains(size: float) -> None:
         batch.deal(np.array([shuffle_seed(0, shuffle)]), seating)
         games = batch.call(0, seating)
         began = time.perf_counter()
-        bot._choose(batch.seen, games, never)
+        bot.choose(batch.seen, games, never)
         seconds.append(time.perf_counter() - began)
         batch.make_moves(games)
         wins += len(seconds) > 1 and bool(batch.tables["over"][0])

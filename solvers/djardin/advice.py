@@ -30,8 +30,7 @@ _THOROUGH = Settings(
     win_nodes=4_000, habits=Habits(0.1, 0.9, 0.35),
 )  # fmt: skip
 _TRUST = 0.76  # The share of the log-odds that comes true.
-# In log-odds: at the deal, for each exchange since, and more if the last one's size is not known.
-_BIAS, _AN_EXCHANGE, _UNSEEN = 0.25, 0.105, 0.14
+_BIAS, _AN_EXCHANGE = 0.25, 0.105  # In log-odds: at the deal, and for each exchange since.
 _TELLING_EXCHANGES = 4
 
 
@@ -48,7 +47,7 @@ class RatedMove(NamedTuple):
 
 
 class Advice(list[RatedMove]):
-    """Moves, best first. `cut_short` says that the search for a win gave up, and may have erred."""
+    """Moves, best first. `cut_short` says that the search for a win gave up."""
 
     def __init__(self, moves: Iterable[RatedMove], cut_short: bool = False) -> None:
         super().__init__(sorted(moves, key=lambda move: -move.chance))
@@ -100,9 +99,7 @@ def advise(
     if actions is None:
         return Advice(*rate((), listing=True))
     given = [check_action(view, action, drawn) for action in actions]
-    parts = (
-        given[first : first + _GIVEN_AT_ONCE] for first in range(0, len(given), _GIVEN_AT_ONCE)
-    )
+    parts = (given[at : at + _GIVEN_AT_ONCE] for at in range(0, len(given), _GIVEN_AT_ONCE))
     return Advice(move for part in parts for move in rate(part, listing=False)[0])
 
 
@@ -133,10 +130,8 @@ def _rate(
         settings = settings._replace(samples=0)
     width = min(settings.listing.width, MAX_WIDTH - len(given)) * listing
     settings = settings._replace(listing=settings.listing._replace(width=width), given=len(given))
-    search, seen = (
-        champion_search(bot or _CHAMPION, packer, settings),
-        packer.observe(view, seed, drawn, guessed),
-    )
+    search = champion_search(bot or _CHAMPION, packer, settings)
+    seen = packer.observe(view, seed, drawn, guessed)
     can_win: bool | None = False
     if listing and drawn is None:
         nodes = ROOT_WIN_NODES if bot else THOROUGH_NODES
@@ -153,12 +148,11 @@ def _rate(
     order = sorted(members(rated), key=lambda index: (min(index, len(given)), index != best))
     found = [RatedMove(packer.action(move), move.value) for move in search.moves[order]]
     if not bot:
-        is_unsure = ("exchange", 0) in guessed[1 - len(view.hand_sizes) :]
-        found = [RatedMove(move, _calibrated(chance, view, is_unsure)) for move, chance in found]
+        found = [RatedMove(move, _calibrated(chance, view)) for move, chance in found]
     return found, can_win is None and not any(move.wins for move in found)
 
 
-def _calibrated(chance: float, view: View, is_unsure: bool) -> float:
+def _calibrated(chance: float, view: View) -> float:
     """The search overrates the mover in a race, where no card is laid, and more as it goes on.
 
     The correction is a logistic regression on games of `champion` against itself. It keeps the
@@ -169,7 +163,7 @@ def _calibrated(chance: float, view: View, is_unsure: bool) -> float:
     if not 0 < chance < 1 or min(gained) < 0 or is_last_turn:
         return chance
     exchanges, fair = min(sum(gained), _TELLING_EXCHANGES), 1 / (len(gained) - 1)
-    bias = _BIAS + _AN_EXCHANGE * exchanges + _UNSEEN * is_unsure
+    bias = _BIAS + _AN_EXCHANGE * exchanges
     odds = fair * (chance / (1 - chance) / fair) ** _TRUST * math.exp(-bias)
     return odds / (1 + odds)
 

@@ -28,12 +28,13 @@ from pioche.engine.errors import PiocheError
 from pioche.engine.jit.types import array_of, column, new, zeros
 from pioche.solvers.djardin.bots.base import BuiltIn, thread_space
 from pioche.solvers.djardin.bots.names import built_in
-from pioche.solvers.djardin.bots.simple import HUGE_HAND_NODES, Greedy
+from pioche.solvers.djardin.bots.simple import HUGE_HAND_NODES, Greedy, Patient
 from pioche.solvers.djardin.search.chains import ChainSearch
 from pioche.solvers.djardin.search.wins import THOROUGH_NODES, search_for_win
 
 MAX_PLAYOUTS = 10**9
-PLAYOUT_NODES = 10_000
+PLAYOUT_NODES = 30_000
+_USUAL_COUNT = 100  # Fewer playouts share the nodes of this many.
 _BATCH = 512
 
 
@@ -51,7 +52,7 @@ def playouts(
     start: Game | View,
     policy: str | BuiltIn | Sequence[str | BuiltIn] = "random",
     *,
-    count: int = 100,
+    count: int = _USUAL_COUNT,
     after: Action | Place | None = None,
     drawn: int | None = None,
     seed: int = 0,
@@ -76,12 +77,14 @@ def playouts(
     bots, players = _bots(policy, len(game.hands)), len(game.hands)
     if after is not None:
         after = check_action(game.view(), after, game.drawn)
+    elif isinstance(mover := bots[game.seat], Greedy | Patient):  # The same in every playout.
+        after = mover.answer(game.view(), np.random.default_rng(0), game.drawn)
     batch = Batch(packer_for(game.rules), players, min(count, _BATCH))
     totals, actions, cut_short = np.zeros(players), 0, 0
     for first in range(0, count, _BATCH):
         size = min(_BATCH, count - first)
         _set_up(batch, size, game, start, rng)
-        batch.seen.packed.nodes_left[:] = nodes
+        batch.seen.packed.nodes_left[:] = min(nodes * max(_USUAL_COUNT // count, 1), NO_LIMIT)
         if after is not None:
             batch.seen.packer.set_move(batch.seen.moves[0], after, game.drawn)
             batch.seen.moves[1:size] = batch.seen.moves[0]

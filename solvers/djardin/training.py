@@ -304,6 +304,3 @@ class Training:
             yield weights, loss
         if self._later:
             yield from _train_later(weights, self._seed, self._later, self._games, self._rules)
-
-
-Course = Training

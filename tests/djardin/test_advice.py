@@ -142,6 +142,7 @@ def test_told_the_last_turns_advice_is_that_of_the_real_game(players):
     ("sizes", "told", "turns"),
     [
         ([8, 8], None, []),
+        ([5, 8], None, []),
         ([8, 9], None, [("exchange", 0)]),
         ([9, 8], None, [("exchange", 0), ("replace", 1)]),
         ([8, 5], [("play", 1)], [("play", 2), ("replace", 1), ("play", 1)]),

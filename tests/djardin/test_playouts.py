@@ -4,7 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from djardin_referee import BOOK_TABLE, SMALL, random_positions, with_hidden_cards_shuffled
+from djardin_referee import (
+    BOOK_HAND,
+    BOOK_TABLE,
+    SMALL,
+    random_positions,
+    with_hidden_cards_shuffled,
+)
 
 from pioche import djardin
 from pioche.djardin import Exchange, PiocheError, Play, Replace, Rules
@@ -56,6 +62,11 @@ def test_playouts_on_a_dead_table_are_limited_and_say_so(monkeypatch):
     assert 0 < found.cut_short < found.count
     assert batches[0].seen.packed.nodes_left.min() > -view.rules.max_turns * 200
     assert djardin.playouts(djardin.describe_view(BOOK, [40, 90]), "greedy").cut_short == 0
+
+
+def test_the_limit_does_not_cost_a_win_at_the_first_move():
+    view = djardin.describe_view(BOOK, BOOK_HAND)
+    assert djardin.playouts(view, "patient", max_nodes=1).scores == (1, 0)
 
 
 def test_hidden_cards_do_not_change_a_views_playouts():

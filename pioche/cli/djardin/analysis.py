@@ -82,7 +82,7 @@ def turn(tops: str, cards: str, table_size: int, as_json: bool) -> None:
     "between.  [default: guessed from the sizes of the hands]",
 )  # fmt: skip
 @click.option(
-    "--covered", metavar="CARDS", help="Cards that you know to be out of play, under the top ones."
+    "--covered", metavar="CARDS", help="Cards out of play: under the top ones, or your discards."
 )
 @click.option(
     "--drawn", type=click.IntRange(0, MAX_VALUE), metavar="CARD",

@@ -10,7 +10,7 @@ import hashlib
 import threading
 from collections.abc import Callable, Iterable
 from threading import Event
-from typing import Any, ClassVar, TypeVar, cast
+from typing import ClassVar, TypeVar, cast
 
 import numpy as np
 
@@ -66,15 +66,6 @@ class BuiltIn:
     def identity(self) -> str:
         """All that decides how the bot plays, for a store to compare."""
         return repr(self)
-
-    def _choose(self, *arguments: Any) -> None:
-        self.choose(*arguments)
-
-    def _answer(self, *arguments: Any) -> Any:
-        return self.answer(*arguments)
-
-    def _identity(self) -> str:
-        return self.identity()
 
     def act(self, view: View, rng: np.random.Generator) -> Action:
         """The bot's action on the turn of the view's seat."""
