@@ -97,7 +97,7 @@ def test_two_people_never_see_each_others_cards():
     _, first, second = shown.split("press Enter when only you can see the screen")
     hands = [f"Your hand: {' '.join(map(str, hand))}" for hand in djardin.deal(3).hands]
     assert hands[0] in first and hands[1] in second and hands[1] not in first
-    assert " and draws 15 0 20 " in first and "draws 15" not in second
+    assert "You drew 15 0 20 " in first and "15 0 20" not in second
     assert records()[0].bots == ("Player 1", "Player 2")
 
 
