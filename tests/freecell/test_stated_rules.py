@@ -20,7 +20,7 @@ def test_a_board_and_its_rules_read_back(board):
 
 @pytest.mark.parametrize(
     "command",
-    [("deal", "--json"), ("solve", *FAST), ("solve", "--json", *FAST), ("hint", *FAST),
+    [("deal",), ("deal", "--json"), ("solve", *FAST), ("solve", "--json", *FAST), ("hint", *FAST),
      ("hint", "--json", *FAST), ("analyse", "--json"), ("analyse",)],
     ids=" ".join,
 )  # fmt: skip

@@ -33,7 +33,7 @@ from pioche.cli.freecell.source import (
     source_argument,
 )
 from pioche.engine.freecell.notation.move_writer import steps
-from pioche.engine.freecell.rules import Rules, names, rules_text
+from pioche.engine.freecell.rules import Rules, names
 from pioche.engine.text import source_name
 from pioche.solvers.freecell.registry import LEVELS, METHODS, Heuristic
 
@@ -78,7 +78,8 @@ def deal(
 ) -> None:
     """Print a board as fc-solve reads it: a column a line, buried card first.
 
-    SOURCE is a deal number, a board's file, or - for standard input.
+    SOURCE is a deal number, a board's file, or - for standard input. Rules other than
+    FreeCell's follow on a last line.
     """
     if difficulty is not None and source is None:
         from pioche.solvers.freecell.difficulty import pick_deal
@@ -94,14 +95,8 @@ def deal(
         return
     if difficulty is not None:
         notice(f"{found.title} is {difficulty}, by a model's rating.")
-    if found.board.rules != rules:  # They came from the file, and its copy must keep them.
-        echo_lines([found.board.text_with_rules()])
-        return
-    echo_lines([str(found.board)])
-    if rules != Rules():
-        notice(
-            f"This form omits the rules; to keep them, add the line 'Rules: {rules_text(rules)}'."
-        )
+    board = found.board
+    echo_lines([str(board) if board.rules == Rules() else board.text_with_rules()])
 
 
 @click.command(
