@@ -143,6 +143,8 @@ def _games_of_format_1(database: sqlite3.Connection) -> Iterator[Save]:
         summary, state = json.loads(summary), json.loads(text)
         if kind == "djardin":
             summary |= {"over": not state.get("unfinished"), "winner": state["winner"]}
+        else:
+            summary["numbering"] = state["numbering"]
         is_over = summary.get("won") or summary.get("over")
         if (text in finished) if is_over else followed:
             continue

@@ -109,8 +109,7 @@ def _application(saves: Saves) -> FastAPI:
 
     async def call_route(request: Request) -> Response:
         path = request.url.path.removeprefix("/api/")
-        body = b"{}" if request.method == "GET" else await request.body()
-        work = partial(answer, path, body, saves, _language(request.headers))
+        work = partial(answer, path, await request.body(), saves, _language(request.headers))
         if ROUTES[path].searches:
             return StreamingResponse(_search(work, slots), media_type="application/x-ndjson")
         status, reply = await run_in_threadpool(work, threading.Event())
@@ -122,8 +121,7 @@ def _application(saves: Saves) -> FastAPI:
 
     app = FastAPI(openapi_url=None)
     for path in ROUTES:
-        methods = ["GET", "POST"] if path.endswith(("/options", "/games")) else ["POST"]
-        app.add_route(f"/api/{path}", call_route, methods)
+        app.add_route(f"/api/{path}", call_route, ["POST"])
     for name in made_files():
         app.add_route(f"/{name}", send_file)
     for suffix, media_type in _MEDIA_TYPES.items():

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
-from itertools import dropwhile
 from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import Any
@@ -35,7 +34,7 @@ def main(deals: int, game: str, cells: int | None) -> None:
     The player follows the solver, but makes 3 moves in 10 at random. In a lost game it plays
     three more, then goes back to the last position that could be won.
     """
-    rules = {"game": game, "cells": cells}
+    rules = {"game": game} if cells is None else {"game": game, "cells": cells}
     with _server() as connection:
         list(_play(connection, deals + 1, rules))  # Loads the kernels.
         timed = [move for deal in range(1, deals + 1) for move in _play(connection, deal, rules)]
@@ -69,10 +68,8 @@ def _play(connection: HTTPConnection, deal: int, rules: Any) -> Iterator[tuple[f
         if not game["legal"] or game["played"] > winnable + _MOVES_WHEN_LOST:
             path, details, plan = "go", {"played": winnable}, []
         elif verdict == "solved" and rng.random() > _SLIPS:
-            plan = plan or ask("solve", id=game["id"])["moves"]
-            move = {key: plan[0][key] for key in ("cards", "from", "to")}
-            path, details = "move", {"move": move}
-            plan = list(dropwhile(lambda later: later["automatic"], plan[1:]))
+            plan = plan or ask("solve", id=game["id"])["line"]
+            path, details = "move", {"move": plan.pop(0)[0]}
         else:
             path, details, plan = "move", {"move": rng.choice(game["legal"])}, []
         began = time.perf_counter()

@@ -25,7 +25,7 @@ SOURCE = "\n".join(
     if path.suffix in (".py", ".js", ".html")
 )
 FAMILIES = tuple(re.findall(r'(?:`|\bf")([a-z]+_\w*)\$?\{', SOURCE))  # As in f"page_to_{kind}".
-ENGLISH = re.compile(r"\b(the|is|are|not|must|and|of|cards?|cells?|columns?|line|with)\b")
+ENGLISH = re.compile(r"\b(the|is|are|not|must|and|of|cards?|cell|column|line|with)\b")
 QUOTED = re.compile(r"'[^']*'")
 
 

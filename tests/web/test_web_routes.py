@@ -60,6 +60,18 @@ print(*{"fastapi", "pydantic", "starlette", "uvicorn", "pioche.web.saves"} & set
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
 
 
+def test_no_route_starts_a_thread_or_a_process(ask, monkeypatch):
+    for starter in "threading.Thread.start", "subprocess.Popen.__init__":
+        monkeypatch.setattr(starter, lambda *_, **__: pytest.fail("started"))
+    game = ask("djardin/new", seats=[{}, {"level": "hard"}, {"level": "easy"}])
+    assert ask("djardin/advise", id=game["id"])["moves"]
+    assert ask("djardin/review", id=played_out(ask, game)["id"])[0]["played"]["replace"]["card"]
+    game = ask("freecell/new", deal="617")
+    for route in "status", "hint", "analyse", "solve":
+        assert "error" not in ask(f"freecell/{route}", id=game["id"])
+    assert "error" not in ask("freecell/pick", level="easy")
+
+
 @pytest.mark.parametrize(
     ("route", "fields", "field"),
     [

@@ -105,7 +105,7 @@ def test_a_folder_that_cannot_be_made_is_explained(tmp_path):
 def test_only_its_own_host_and_origin_are_served(site, headers, status):
     assert site.http.get("", headers=headers).status_code == status
     assert site.http.post("api/freecell/new", json={}, headers=headers).status_code == status
-    assert len(site.http.get("api/freecell/games").json()) == (status == 200)
+    assert len(site.http.post("api/freecell/games", json={}).json()) == (status == 200)
 
 
 def test_bodies_are_limited_and_only_the_apps_files_are_served(site):

@@ -1,6 +1,6 @@
 // The Djardin screen: people take their turns card by card, and bots are asked for theirs.
 
-import { call, Latest, Refusal, search } from "../api.js";
+import { call, Latest, newKey, Refusal, search } from "../api.js";
 import {
   button,
   byId,
@@ -388,7 +388,8 @@ function leadToPlaces() {
 function drawSeats({ game, study }) {
   const { seats, target } = game;
   const then = study?.entry.counts;
-  const current = then?.seat ?? (game.over ? game.winner : game.seat);
+  const current =
+    then?.seat ?? (game.over ? game.winner : isLooking(game) ? game.holder : game.seat);
   const plates = seats.map((each, seat) => {
     const cards = then?.cards[seat] ?? each.cards;
     const score = each.score - (then && seat === game.winner ? game.points : 0);
@@ -525,7 +526,7 @@ async function askForMatch(last) {
       make("span", {}, t("dj_target")),
       make("input", { ...target, value: last.target }),
     ),
-    make("input", { name: "key", type: "hidden", value: `${Date.now()}-${Math.random()}` }),
+    make("input", { name: "key", type: "hidden", value: newKey() }),
   );
   openDialog("new-djardin");
 }
