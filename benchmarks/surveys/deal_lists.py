@@ -64,6 +64,7 @@ _VERDICT_FIRST = re.compile(rf"^(?:{_VERDICT})[ \t,;|:]+#?(?=\d[\d \t,;|.]*$)", 
 _ROW_OF_NUMBERS = re.compile(r"[\d.]+(?:[ \t,;|]+[\d.]+)+")
 _QUOTED = re.compile('"([^"]*)"')
 _DELIMITERS = "\t;|,"
+_STATED = "rules", "numbering"
 _LINES_ABOVE_HEADER = 20
 _WIDEST_TABLE = 7  # Lines of more numbers than this, all different, are a wrapped list.
 
@@ -163,7 +164,7 @@ def select(
     """
     if deals is None and sample is None:
         raise PiocheError("Name the deals: ranges such as 1-32000, a file, or a sample's size.")
-    firsts, lasts = array("q"), array("q")
+    firsts, lasts, stated = array("q"), array("q"), {} if stated is None else stated
     for first, last in [(1, LAST_DEAL)] if deals is None else _spans(deals, stated):
         firsts.append(first)
         lasts.append(last)
@@ -184,7 +185,7 @@ def _is_file(deals: str | Path) -> bool:
     return isinstance(deals, Path) or deals == "-" or not _TYPED.fullmatch(deals)
 
 
-def _spans(deals: Deals, stated: Stated | None) -> Iterator[Span]:
+def _spans(deals: Deals, stated: Stated) -> Iterator[Span]:
     if isinstance(deals, str | Path):
         yield from _file_spans(deals, stated) if _is_file(deals) else _typed_spans(str(deals))
     elif isinstance(deals, Integral):
@@ -206,15 +207,13 @@ def _typed_spans(text: str) -> Iterator[Span]:
     return map(_span, _words(clean(text)))
 
 
-def _file_spans(source: str | Path, stated: Stated | None) -> Iterator[Span]:
+def _file_spans(source: str | Path, stated: Stated) -> Iterator[Span]:
     name = source_name(source)
     if isinstance(source, str) and source != "-" and not os.path.lexists(source):
         raise PiocheError(f"{quoted(source)} is neither deal numbers, like 1-32000, nor a file.")
     lines = read_text(source, limit=FILE_LIMIT).split("\n")
-    if stated is not None and re.search(r"\bdeal\b.*\b(?:rules|numbering)\b", lines[0]):
-        _note_stated(lines, name, stated)
     found = False
-    for number, entry in _table_column(lines, name) or _list_entries(lines, name):
+    for number, entry in _table_column(lines, name, stated) or _list_entries(lines, name):
         try:
             for word in _words(entry):
                 found = True
@@ -227,16 +226,7 @@ def _file_spans(source: str | Path, stated: Stated | None) -> Iterator[Span]:
         )
 
 
-def _note_stated(lines: list[str], name: str, stated: Stated) -> None:
-    rows = (cells for _, cells in table_rows(lines, 0, name))
-    header = next(rows)
-    for cells in (cells for cells in rows if cells != header):
-        for column, cell in zip(header, cells, strict=False):
-            if column in ("rules", "numbering") and cell:
-                stated.setdefault(column, set()).add(cell)
-
-
-def _table_column(lines: list[str], name: str) -> Iterator[tuple[int, str]] | None:
+def _table_column(lines: list[str], name: str, stated: Stated) -> Iterator[tuple[int, str]] | None:
     """The cells below a header that names a column of deals, if there is such a header."""
     opening = [line.lstrip("# ") for line in lines[:_LINES_ABOVE_HEADER]]
     for heading in _HEADINGS:
@@ -256,10 +246,7 @@ def _table_column(lines: list[str], name: str) -> Iterator[tuple[int, str]] | No
             data = (row for row in rows if _is_row(row[1], header, is_spaced))
             first = list(islice(data, 1))
             if not is_spaced or [len(cells) for _, cells in first] == [len(header)]:
-                return (
-                    (number, _deal_cell(cells, len(header), column, f"{name}, line {number}"))
-                    for number, cells in chain(first, data)
-                )
+                return _deal_cells(chain(first, data), header, column, name, stated)
     return None
 
 
@@ -269,12 +256,18 @@ def _is_row(cells: list[str], header: list[str], is_spaced: bool) -> bool:
     return cells != header and bool(re.search(r"[^\W_]" if is_full else r"\d", "".join(cells)))
 
 
-def _deal_cell(cells: list[str], width: int, column: int, where: str) -> str:
-    if any(cells[width:]) or column >= len(cells):
-        raise PiocheError(f"{where}: {len(cells)} columns, but the header has {width}.")
-    if not cells[column]:
-        raise PiocheError(f"{where}: the deal's cell is empty.")
-    return _ungrouped(re.sub(r"^#(?=\d)", "", cells[column]))
+def _deal_cells(
+    rows: Iterable[tuple[int, list[str]]], header: list[str], column: int, name: str, stated: Stated
+) -> Iterator[tuple[int, str]]:
+    noted = {n: cell.lower() for n, cell in enumerate(header) if cell.lower() in _STATED}
+    for number, cells in rows:
+        if any(cells[len(header) :]) or column >= len(cells):
+            raise error_at(name, number, f"{len(cells)} columns, but the header has {len(header)}.")
+        if not cells[column]:
+            raise error_at(name, number, "the deal's cell is empty.")
+        for index, heading in noted.items():
+            stated.setdefault(heading, set()).update(filter(None, cells[index : index + 1]))
+        yield number, _ungrouped(re.sub(r"^#(?=\d)", "", cells[column]))
 
 
 def _list_entries(lines: list[str], name: str, heading: str = "") -> Iterator[tuple[int, str]]:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from queue import LifoQueue
 from threading import Event, Lock
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from pioche.benchmarks.work import Compute, Rows, Work
 from pioche.engine.freecell.board import FIRST_PYSOL_DEAL
 from pioche.engine.freecell.packed.packing import Opening, numbered_openings
 from pioche.engine.freecell.rules import RANKS, Rules
+from pioche.engine.jit.types import array_of
 from pioche.solvers.freecell.registry import Method
 from pioche.solvers.freecell.result import (
     IMPOSSIBLE,
@@ -178,7 +179,7 @@ class _Solvers:
                 held = [None] * shares  # Their memory goes to one larger solver.
                 return self._rows(self._solver(shares), deals, stop)
             held[0] = held[0] or self._solver(1)
-            return self._rows(held[0], deals, stop)
+            return self._rows(cast(Solver, held[0]), deals, stop)
         finally:
             while held:
                 self._idle.put(held.pop())
@@ -190,7 +191,7 @@ class _Solvers:
         if work.has_solutions:
             rows["solution"] = None
         outcomes = solver.decide_openings(
-            deals, stop, rows["solution"] if work.has_solutions else None
+            array_of(Opening, deals), stop, rows["solution"] if work.has_solutions else None
         )
         rows = rows[: len(outcomes)]
         rows[list(OUTCOME.names or ())] = outcomes

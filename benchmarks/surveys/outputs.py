@@ -32,7 +32,7 @@ def columns_of(
     columns = {
         "deal": numbers.tolist(),
         "verdict": [VERDICTS[verdict] for verdict in rows["verdict"].tolist()],
-        "moves": np.where(rows["verdict"] == SOLVED, rows["moves"].astype(object), None).tolist(),
+        "moves": np.where(rows["verdict"] == SOLVED, rows["moves"], np.array(None)).tolist(),
         "states": rows["states"].tolist(),
         "limit": [LIMITS[limit] for limit in rows["limit"].tolist()],
     }

@@ -22,7 +22,7 @@ from pioche.engine.errors import Message, PiocheError, Setting, error_at
 from pioche.engine.freecell.board import Board
 from pioche.engine.freecell.notation.board_reader import BOARD_LIMIT
 from pioche.engine.freecell.notation.move_reader import move_from_json
-from pioche.engine.freecell.packed.packing import Opening, opening_of
+from pioche.engine.freecell.packed.packing import Opening, openings_of
 from pioche.engine.freecell.rules import (
     CARDS,
     GAMES,
@@ -75,7 +75,7 @@ class Positions:
                         f"Board {file or number} has the rules ({rules_text(board.rules)}), but a "
                         f"survey takes one set: ({rules_text(rules)})."
                     )
-                openings.frombytes(opening_of(board).tobytes())
+                openings.frombytes(openings_of(board).tobytes())
                 self.texts.append(str(board))
                 self.deals.append(deal)
                 self.files += [file] if file else []

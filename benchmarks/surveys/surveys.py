@@ -74,7 +74,8 @@ def _survey(
     selection, positions = request.selection, request.positions
     table = request.csv and CsvRows(request.csv)
     lines = request.jsonl and JsonLines(request.jsonl, work, positions)
-    tally, kept, inputs = Tally(), defaultdict(list), positions.openings if positions else None
+    kept: Columns = defaultdict(list)
+    tally, inputs = Tally(), positions.openings if positions else None
     chunks = runner.run(work, selection.blocks(), total=selection.size, part=part, inputs=inputs)
     for numbers, rows in chunks:
         tally.add(numbers, rows)

@@ -242,6 +242,9 @@ def test_a_files_rules_apply_unless_an_option_names_others():
 def test_a_table_keeps_its_numbering_and_holds_one_set_of_rules():
     first = freecell.survey("40001-40005", Rules(cells=2), numbering="pysol", csv="rows")
     assert freecell.survey("rows") == first
+    pandas.read_csv("rows").iloc[:, ::-1].rename(columns=str.title).to_csv("edited", sep=";")
+    Path("edited").write_text("My deals\n" + Path("edited").read_text())
+    assert freecell.survey("edited") == first
     freecell.survey(1, Rules(cells=3), csv="other")
     with pytest.raises(PiocheError, match="`rules` holds both"):
         freecell.survey(["rows", "other"])

@@ -109,7 +109,7 @@ def survey(as_json: bool, **options: Any) -> None:
     standard error.
     """
     is_piped = _takes_stdout(as_json, options["csv"], options["jsonl"])
-    found = freecell.survey(**_typed(options) | {"rules": typed_rules()})
+    found = freecell.survey(**_typed(options | {"rules": typed_rules()}))
     if as_json:
         print_json(documents.survey(found))
     else:
