@@ -14,7 +14,6 @@ from pioche.benchmarks.work import Compute, Rows, Work
 from pioche.engine.freecell.board import FIRST_PYSOL_DEAL
 from pioche.engine.freecell.packed.packing import Opening, numbered_openings
 from pioche.engine.freecell.rules import RANKS, Rules
-from pioche.engine.jit.types import array_of
 from pioche.solvers.freecell.registry import Method
 from pioche.solvers.freecell.result import (
     IMPOSSIBLE,
@@ -184,14 +183,14 @@ class _Solvers:
             while held:
                 self._idle.put(held.pop())
 
-    def _rows(self, solver: Solver, deals: NDArray[Any], stop: Event) -> Rows:
+    def _rows(self, solver: Solver, deals: Any, stop: Event) -> Rows:
         work, rows = self._work, np.zeros(len(deals), self._work.row)
         if deals.dtype != Opening.dtype:
             deals = numbered_openings(work.rules, deals, work.numbering)
         if work.has_solutions:
             rows["solution"] = None
         outcomes = solver.decide_openings(
-            array_of(Opening, deals), stop, rows["solution"] if work.has_solutions else None
+            deals, stop, rows["solution"] if work.has_solutions else None
         )
         rows = rows[: len(outcomes)]
         rows[list(OUTCOME.names or ())] = outcomes
