@@ -32,7 +32,7 @@ from pioche.engine.djardin.rules import (
 )
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
-from pioche.engine.text import printable, quoted
+from pioche.engine.text import quoted
 from pioche.play import LEVELS, MAX_TARGET
 from pioche.solvers.djardin.advice import Advice, RatedMove, advise, compare
 from pioche.solvers.djardin.bots.names import BOTS, current_name
@@ -157,8 +157,8 @@ class Sitting:
             raise IllegalMoveError(Message("not_bots_turn"))
         try:
             self.game = bot.take_turn(self.game, stop or Event())
-        except (BotFault, IllegalMoveError) as fault:
-            self.forfeit = Forfeit(self.game.seat, printable(str(fault)))
+        except BotFault as fault:
+            self.forfeit = Forfeit(self.game.seat, str(fault))
 
     def next_game(self) -> None:
         if self.finished or not self.over:
