@@ -165,6 +165,14 @@ class Attempts:
         """The solution of an attempt of the last run."""
         return self._steps[attempt.first_step : attempt.end_step].copy()
 
+    def solutions(self, attempts: Array[Attempt]) -> list[bytes | None]:
+        """The same for many, as bytes, with None for those that are not won."""
+        steps = self._steps.data
+        return [
+            steps[first:end].tobytes() if is_won else None
+            for is_won, _, _, first, end in attempts.tolist()
+        ]
+
 
 @kernel
 def try_playouts(

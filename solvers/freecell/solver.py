@@ -3,7 +3,6 @@
 import functools
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -20,7 +19,7 @@ from pioche.engine.freecell.packed.packing import (
     pack_and_settle,
 )
 from pioche.engine.freecell.packed.placed import end_to_end, list_moves, list_solutions, plain_moves
-from pioche.engine.freecell.packed.position import Steps, new_layout
+from pioche.engine.freecell.packed.position import new_layout
 from pioche.engine.freecell.rules import Rules
 from pioche.engine.jit.kernel import prepare
 from pioche.engine.jit.types import Array, array_of, column
@@ -69,15 +68,14 @@ class Solver:
         self._layout, self._checks = new_layout(rules), check
         self._is_fast = method == "fast"  # Then an attempt's win is the answer.
         schedule = schedule_for(rules) if self._method.after_attempts else Schedule()
+        max_states = self._budget.max_states or UNLIMITED
+        self._attempts = Attempts(rules, self._layout, schedule, max_states)
         # What nearly every solve needs, so that a first run compiles it all at once on every core.
         self._kernels: list[Callable[..., object]] = [pack_and_settle, list_solutions]
         if schedule.playouts:
             self._kernels += [try_playouts]
         if schedule.searches and not (self._is_fast and schedule.playouts):
             self._kernels += [begin, advance, take_shortcuts]
-        self._attempts = Attempts(
-            rules, self._layout, schedule, self._budget.max_states or UNLIMITED
-        )
 
     def solve(
         self,
@@ -89,9 +87,8 @@ class Solver:
         """Solve a board of this solver's rules. Raises `Stopped` soon after `stop` is set."""
         prepare(*self._kernels)
         meter, openings = Meter(self._budget, stop, progress), openings_of(board)
-        task, limit = self._run(
-            openings[0], self._attempts.run(openings)[0], meter, bool(take_proof)
-        )
+        [attempt] = self._attempts.run(openings)
+        task, limit = self._run(openings[0], attempt, meter, proves=bool(take_proof))
         seconds, best, least = meter.seconds, task.best, task.least_cost
         if take_proof and task.is_impossible:
             from pioche.solvers.freecell.proving.proofs import proof_of
@@ -124,31 +121,36 @@ class Solver:
     ) -> NDArray[np.void]:
         """As `decide`. An array of objects as `solutions` gets the steps of each, as bytes."""
         openings, outcomes, done = array_of(Opening, openings), np.zeros(len(openings), OUTCOME), 0
+        while done < len(openings) and not (stop and stop.is_set()):
+            some = slice(done, done + _DEALS_AT_ONCE)
+            found = self._decide_some(openings[some], outcomes[some], stop, solutions is not None)
+            if solutions is not None:
+                solutions[done : done + len(found)] = np.array(found, object)
+            done += len(found)
+        return outcomes[:done]
+
+    def _decide_some(
+        self, openings: Array[Opening], rows: NDArray[np.void], stop: Event | None, keeps: bool
+    ) -> list[bytes | None]:
+        """Fill the first rows. Returns an item for each: its solution, if solutions are kept."""
         # A card of a series that moves singly may go home from its cell, which saves a move.
-        recounts = self._rules.series == "single"
-        if solutions is None and (self._checks or recounts):
-            solutions = np.empty(len(openings), object)
-        with suppress(Stopped):
-            while done < len(openings) and not (stop and stop.is_set()):
-                first, attempts = done, self._attempts.run(openings[done : done + _DEALS_AT_ONCE])
-                rows = outcomes[first : first + len(attempts)]
-                is_final = column(attempts, Attempt.is_won) & self._is_fast
-                rows["verdict"], rows["moves"] = SOLVED, column(attempts, Attempt.moves)
-                rows["states"] = column(attempts, Attempt.states)
-                if solutions is not None:
-                    for index in np.flatnonzero(is_final).tolist():
-                        solutions[first + index] = self._attempts.steps(attempts[index]).tobytes()
-                for index in np.flatnonzero(~is_final).tolist():
-                    done = first + index
-                    rows[index], steps = self._finish(openings[done], attempts[index], stop)
-                    if solutions is not None and steps is not None:
-                        solutions[done] = steps.tobytes()
-                done = first + len(attempts)
-        outcomes = outcomes[:done]
-        if solutions is not None and (self._checks or recounts):
-            solved = np.flatnonzero(outcomes["verdict"] == SOLVED)
-            outcomes["moves"][solved] = self._lengths(openings[solved], solutions[solved].tolist())
-        return outcomes
+        recounts = self._checks or self._rules.series == "single"
+        attempts = self._attempts.run(openings)
+        rows = rows[: len(attempts)]
+        rows["verdict"], rows["moves"] = SOLVED, column(attempts, Attempt.moves)
+        rows["states"] = column(attempts, Attempt.states)
+        found = self._attempts.solutions(attempts) if keeps or recounts else [None] * len(rows)
+        for index in np.flatnonzero(~(column(attempts, Attempt.is_won) & self._is_fast)).tolist():
+            try:
+                rows[index], found[index] = self._finish(openings[index], attempts[index], stop)
+            except Stopped:
+                del found[index:]
+                break
+        if recounts:
+            solved = np.flatnonzero(rows["verdict"][: len(found)] == SOLVED)
+            solutions = [steps for steps in found if steps is not None]
+            rows["moves"][solved] = self._lengths(openings[solved], solutions)
+        return found
 
     def _lengths(self, openings: Array[Opening], solutions: list[bytes]) -> list[int]:
         """How many moves `solve` lists for each solution."""
@@ -161,7 +163,7 @@ class Solver:
 
     def _finish(
         self, opening: Opening, attempt: Attempt, stop: Event | None
-    ) -> tuple[tuple[int, ...], Steps | None]:
+    ) -> tuple[tuple[int, ...], bytes | None]:
         """A row of OUTCOME, and the steps of any solution."""
         if stop and stop.is_set():
             raise Stopped
@@ -175,7 +177,7 @@ class Solver:
         moves = task.moves_at(task.best.cost) if task.best else 0
         least = 0 if task.least_cost is None else task.moves_at(task.least_cost)
         row = task.verdict, limit, moves, task.meter.states, least
-        return row, task.best.steps if task.best else None
+        return row, task.best.steps.tobytes() if task.best else None
 
     def _run(
         self, opening: Opening, attempt: Attempt, meter: Meter, proves: bool

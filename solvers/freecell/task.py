@@ -8,7 +8,7 @@ the budget is spent or another thread says stop, and the solver catches that.
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from pioche.engine.errors import PiocheError
+from pioche.engine.errors import Message, PiocheError
 from pioche.engine.freecell.packed.packing import Opening, start_of
 from pioche.engine.freecell.packed.position import Layout, Position, Steps, play
 from pioche.engine.freecell.packed.steps import (
@@ -44,7 +44,7 @@ COVERED_GAMES = (
 def check_covered(rules: Rules) -> None:
     """Whatever proves a position lost, or a solution shortest, calls this first."""
     if rules.game not in COVERED_GAMES:
-        raise PiocheError(f"Nothing can be proved of {rules.game}: the lemmas do not cover it.")
+        raise PiocheError(Message("game_not_covered", game=rules.game))
 
 
 class Solution(NamedTuple):

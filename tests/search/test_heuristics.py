@@ -86,7 +86,7 @@ def test_a_survey_sets_it_beside_ours(tmp_path):
     assert found.baseline == survey("1-20,11982", max_states=500)
     assert found.impossible == 0 < found.solved < found.baseline.solved
     alone = [solve(deal(n), heuristic=estimate, max_states=500) for n in found.rows["deal"]]
-    assert found.rows["moves"] == [len(result.moves) for result in alone]
+    assert found.rows["moves"] == [len(result.moves) or None for result in alone]
     assert found.rows["states"] == [result.states for result in alone]
     pairs = [
         p for p in zip(found.rows["moves"], found.rows["baseline_moves"], strict=True) if all(p)
