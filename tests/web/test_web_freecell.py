@@ -215,6 +215,23 @@ def test_undo_redo_a_second_tap_and_a_refused_move(visit):
     player.type("Control+y", "r")
     assert player.marked('.card[data-place="cell 1"]') == ["JH"]
     assert player.text("#move-count") == "1 move"
+    player.type("2").page.mouse.dblclick(*player.point(place("cell 3")))
+    assert player.settle().text("#move-count") == "2 moves" and player.marked(".held") == []
+
+
+def test_a_card_that_is_dragged_while_the_solution_plays_stays_in_the_hand(visit):
+    player = visit("#freecell?deal=617").click("#solve").until(".to-come")
+    held, mouse = [], player.page.mouse
+    player.page.route("**/move", lambda request: held.append(request), times=1)
+    player.page.click("#autoplay")
+    x, y = player.point(card("7D"))
+    mouse.move(x, y)
+    mouse.down()
+    mouse.move(x + 200, y + 100, steps=2)
+    held[0].continue_()
+    assert player.settle().text("#move-count") == "1 move"
+    assert player.point(card("7D")) == pytest.approx([x + 200, y + 100], abs=2)
+    assert player.text("#autoplay") == "Play"
 
 
 def test_the_arrows_and_enter_play_and_the_places_say_what_they_hold(visit):
@@ -329,6 +346,9 @@ def test_cards_are_typed_after_a_click_and_go_anywhere_in_a_column(visit):
     player.click(place("cell 1", "draft")).type(*"3c4c5c6c7c")
     assert "6♣\ufe0e is in cell d" in player.notice()
     assert player.marked("#draft .card[data-place^=cell]") == ["3C", "4C", "5C", "6C"]
+    player.click(place("foundation", "draft")).double_tap("#palette [data-key='2H']")
+    player.click("#draft [data-card='2H']").click("#draft-remove")
+    assert player.marked("#draft .card[data-place=foundation]") == ["AH"]
 
 
 def test_what_is_shared_is_pasted_once_with_its_rules(visit):

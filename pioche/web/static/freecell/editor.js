@@ -70,11 +70,11 @@ export default function editorScreen() {
     typedRank: "",
   };
   const store = new BaseStore(first, (state) => draw(store, board, state));
-  // A first tap chooses a place, and a tap on a card of the chosen column chooses that card.
+  // A first tap chooses a place, and a tap on a card of the chosen place chooses that card.
   board.root.addEventListener("click", (event) => {
     const [hit, { place, under }] = [board.hit(event), store.state];
     if (!hit) return;
-    const isInside = hit.place === place && splitPlace(place)[0] === "column" && hit.card !== under;
+    const isInside = hit.place === place && splitPlace(place)[0] !== "cell" && hit.card !== under;
     choosePlace(store, hit.place, isInside ? hit.card : null);
   });
   wireButtons(store);
@@ -180,13 +180,11 @@ function put(store, card) {
     next.cells[index] = card;
     if (next.cells.includes(null)) following = `cell ${next.cells.indexOf(null) + 1}`;
   } else {
-    // Picking a foundation's top card again empties it.
-    const [height, before] = [rankOf(card) + 1, draft.foundations[suitOf(card)]];
-    next.foundations[suitOf(card)] = height === before && !from ? 0 : height;
+    next.foundations[suitOf(card)] = rankOf(card) + 1;
     const lost = cardsHome(draft).filter((each) => !cardsHome(next).includes(each));
     if (lost.length) news = takenOff(lost, place);
   }
-  change(store, next, news, { place: following });
+  change(store, next, news, { place: following, under: kind === "column" ? under : null });
 }
 
 /** @type {(cards: string[], place: string) => string} */
@@ -195,15 +193,19 @@ const takenOff = (cards, place) =>
 
 /** @param {State} state */
 const removable = ({ draft, place, under }) =>
-  place === FOUNDATION ? undefined : (under ?? cardsAt(draft, place).at(-1));
+  under ?? (place === FOUNDATION ? undefined : cardsAt(draft, place).at(-1));
 
 /** @param {Store} store */
 function remove(store) {
   const [{ draft, place }, card] = [store.state, removable(store.state)];
   if (!card) return;
-  const there = cardsAt(draft, place);
+  const [there, next] = [cardsAt(draft, place), without(draft, card)];
+  if (place === FOUNDATION) {
+    const foundations = draft.foundations.with(suitOf(card), rankOf(card));
+    return change(store, { ...draft, foundations }, takenOff([card], place), { under: null });
+  }
   const under = there[there.indexOf(card) + 1] ?? null; // The next card picked fills the gap.
-  change(store, without(draft, card), takenOff([card], place), { under });
+  change(store, next, takenOff([card], place), { under });
 }
 
 /**

@@ -36,7 +36,11 @@ export class Hand {
     root.addEventListener("click", (event) => {
       if (this.#drag?.isMoving) return; // The click that ends a drag.
       const hit = board.hit(event);
-      inTurn(() => (hit ? this.choose(hit.place, hit.card) : this.hold(null)));
+      inTurn(() => {
+        // The second half of a double tap picks nothing up, if the first has put a card down.
+        if (event.detail === 2 && !store.state.held) return;
+        return hit ? this.choose(hit.place, hit.card) : this.hold(null);
+      });
     });
     root.addEventListener("pointerdown", (event) => this.#grab(event));
     root.addEventListener("pointermove", (event) => this.#carry(event));
