@@ -193,6 +193,23 @@ def test_a_wrong_number_or_a_broken_link_is_refused_and_deals_nothing(visit):
     assert player.saved_games() == ["FreeCell · 2 cells · PySolFC · Deal 617 · 0 moves"]
 
 
+def test_a_deals_number_is_read_as_people_write_it(site):
+    def number(text):
+        return site.ask("freecell/new", deal=text).get("number")
+
+    assert {number(text) for text in ("11982", "#11982", "11,982", "11 982", "11.982")} == {"11982"}
+    assert {number(text) for text in ("1.5", "1,50", "6 17", "1,000.500", "-5", "1e3")} == {None}
+
+
+@pytest.mark.parametrize("automatic", [True, False])
+def test_a_solutions_turns_are_those_that_its_moves_make(site, automatic):
+    game = site.ask("freecell/new", deal="2")
+    line = site.ask("freecell/solve", id=game["id"], automatic=automatic)["line"]
+    for move, *_ in line:
+        game = site.ask("freecell/move", id=game["id"], move=move, automatic=automatic)
+    assert game["won"] and game["line"] == line
+
+
 def test_help_comes_back_with_the_engine(visit):
     player = visit("#freecell?deal=617").until(CAN_BE_WON)
     player.page.route("**/{status,pick}", lambda request: request.abort())

@@ -109,6 +109,7 @@ export function ignoreSecondTaps() {
     if (!isIgnored) return;
     event.preventDefault();
     event.stopImmediatePropagation();
+    if (event.type === "click") isIgnored = false; // A screen reader sends the next one alone.
   };
 
   const early = { capture: true };
