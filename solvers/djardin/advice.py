@@ -30,7 +30,8 @@ _THOROUGH = Settings(
     win_nodes=4_000, habits=Habits(0.1, 0.9, 0.35),
 )  # fmt: skip
 _TRUST = 0.76  # The share of the log-odds that comes true.
-_BIAS, _AN_EXCHANGE = 0.25, 0.105  # In log-odds: at the deal, and for each exchange since.
+# In log-odds: at the deal, for each exchange since, and more if the last turns were guessed.
+_BIAS, _AN_EXCHANGE, _UNSEEN = 0.25, 0.105, 0.14
 _TELLING_EXCHANGES = 4
 
 
@@ -94,8 +95,8 @@ def advise(
         raise PiocheError(f"{bot!s:.40} has no values for moves, as expectimax and champion have")
     if last_turns is not None and view.history:
         raise PiocheError("last_turns is for a described view, and this one has its own history")
-    guessed = () if view.history else guess_turns(view, last_turns)
-    rate = functools.partial(_rate, view, drawn, guessed, bot, seed, stop)
+    told = None if last_turns is None else list(last_turns)
+    rate = functools.partial(_rate, view, drawn, told, bot, seed, stop)
     if actions is None:
         return Advice(*rate((), listing=True))
     given = [check_action(view, action, drawn) for action in actions]
@@ -108,14 +109,14 @@ def compare(
 ) -> tuple[RatedMove, Advice]:
     """A legal action rated, and `advise`'s moves with it among them, all on the same samples."""
     view = checked_view(view, drawn)
-    (own, *others), cut_short = _rate(view, drawn, (), None, 0, stop, [action], listing=True)
+    (own, *others), cut_short = _rate(view, drawn, None, None, 0, stop, [action], listing=True)
     return own, Advice([own, *(move for move in others if move.action != action)], cut_short)
 
 
 def _rate(
     view: View,
     drawn: int | None,
-    guessed: Sequence[tuple[Kind, int]],
+    told: list[tuple[Kind, int] | None] | None,
     bot: Trained | None,
     seed: int,
     stop: Event | None,
@@ -131,7 +132,7 @@ def _rate(
     width = min(settings.listing.width, MAX_WIDTH - len(given)) * listing
     settings = settings._replace(listing=settings.listing._replace(width=width), given=len(given))
     search = champion_search(bot or _CHAMPION, packer, settings)
-    seen = packer.observe(view, seed, drawn, guessed)
+    seen = packer.observe(view, seed, drawn, () if view.history else guess_turns(view, told))
     can_win: bool | None = False
     if listing and drawn is None:
         nodes = ROOT_WIN_NODES if bot else THOROUGH_NODES
@@ -140,7 +141,7 @@ def _rate(
         raise Stopped
     if can_win:
         win = RatedMove(packer.action(seen.moves[0]), 1.0)
-        own = _rate(view, drawn, guessed, bot, seed, stop, given, False)[0] if given else []
+        own = _rate(view, drawn, told, bot, seed, stop, given, False)[0] if given else []
         return [*own, win], False
     for move, action in zip(search.moves, given, strict=False):
         packer.set_move(move, action, drawn)
@@ -148,11 +149,12 @@ def _rate(
     order = sorted(members(rated), key=lambda index: (min(index, len(given)), index != best))
     found = [RatedMove(packer.action(move), move.value) for move in search.moves[order]]
     if not bot:
-        found = [RatedMove(move, _calibrated(chance, view)) for move, chance in found]
+        is_known = bool(view.history or (told and all(told)))
+        found = [RatedMove(move, _calibrated(chance, view, is_known)) for move, chance in found]
     return found, can_win is None and not any(move.wins for move in found)
 
 
-def _calibrated(chance: float, view: View) -> float:
+def _calibrated(chance: float, view: View, is_known: bool) -> float:
     """The search overrates the mover in a race, where no card is laid, and more as it goes on.
 
     The correction is a logistic regression on games of `champion` against itself. It keeps the
@@ -163,7 +165,7 @@ def _calibrated(chance: float, view: View) -> float:
     if not 0 < chance < 1 or min(gained) < 0 or is_last_turn:
         return chance
     exchanges, fair = min(sum(gained), _TELLING_EXCHANGES), 1 / (len(gained) - 1)
-    bias = _BIAS + _AN_EXCHANGE * exchanges
+    bias = _BIAS + _AN_EXCHANGE * exchanges + _UNSEEN * (exchanges > 0 and not is_known)
     odds = fair * (chance / (1 - chance) / fair) ** _TRUST * math.exp(-bias)
     return odds / (1 + odds)
 
