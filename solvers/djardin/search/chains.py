@@ -144,12 +144,12 @@ def continue_search(
 
     Until then, or until `abandon_search`, the table and the hand are in mid-chain.
     """
-    levels = search.levels
+    levels, ends, order = search.levels, search.ends, search.order
     depth, best = search.depth, search.best
     left, left_without_table = nodes, nodes + search.nodes - NODES_WITHOUT_TABLE
     while left > 0:
         level = levels[unsigned(depth)]
-        if level.ceiling > best and _pick_placement(search, level):
+        if level.ceiling > best and _pick_placement(level, ends, order):
             left -= 1
             _lay(table, hand, search, level)
             depth += 1
@@ -198,13 +198,13 @@ def _seen_before(search: ChainSearch, key: int) -> bool:
 
 
 @inlined
-def _pick_placement(search: ChainSearch, level: Level) -> bool:
+def _pick_placement(level: Level, ends: Array[End], order: KindSet) -> bool:
     """Step to this level's next placement by kind and then by cell, if there is one."""
     while level.untried:
-        early = level.untried & search.order
+        early = level.untried & order
         kind = highest_bit(early) if early else lowest_bit(level.untried)
         for index in range(level.next_end, level.stop):
-            end = search.ends[unsigned(index)]
+            end = ends[unsigned(index)]
             if has(end.awake, kind):
                 level.kind, level.cell, level.next_end = kind, end.cell, index
                 return True
