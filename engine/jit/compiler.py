@@ -19,7 +19,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, DefaultPassBuilder
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, overload, type_callable
@@ -65,6 +65,14 @@ class _PortableLibrary(JITCodeLibrary):
 
 
 class _PortableCompiler(Compiler):
+    def define_pipelines(self) -> list[Any]:
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        # These serve closures and array expressions, and would take an eighth of the time.
+        needless = "inline_closure_likes", "nopython_rewrites"
+        pipeline.passes = [each for each in pipeline.passes if each[0].name() not in needless]
+        pipeline.finalize()
+        return [pipeline]
+
     def compile_extra(self, function: Any) -> Any:
         codegen = self.state.targetctx.codegen()
         self.state.library = _PortableLibrary(codegen, function.__qualname__)
