@@ -5,6 +5,7 @@ At run time an `Array` is a plain numpy array, and a `Record` is one element of 
 # An index takes the first overload that fits, as intended.
 # mypy: disable-error-code="overload-overlap"
 
+import functools
 from collections.abc import Iterator
 from inspect import get_annotations
 from typing import (
@@ -145,9 +146,9 @@ class Array3(np.ndarray, Generic[Item]):
         def __getitem__(self, index: object) -> object: ...
 
 
+@functools.cache
 def dtype_of(kind: Any) -> np.dtype:
     """How a number, a record or a field is stored."""
-    kind = getattr(kind, "__supertype__", kind)  # Of a NewType.
     kind = getattr(kind, "__supertype__", kind)  # Of a NewType.
     if get_origin(kind) is Annotated:
         array, *shape = get_args(kind)
@@ -195,7 +196,8 @@ class _RecordType(type):
         if bases != (np.void,):
             declared = (get_annotations(base) for base in reversed(record.__mro__))
             fields = {field: dtype_of(kind) for own in declared for field, kind in own.items()}
-            record.dtype = np.dtype((record, _laid_out(fields)))
+            record.dtype = _laid_out(fields)  # Older numpy would read the base class's below.
+            record.dtype = np.dtype((record, record.dtype))
             for field, dtype in fields.items():
                 setattr(record, field, _Field(field, dtype))
         return record

@@ -27,8 +27,11 @@ from pioche.engine.jit.types import (
 pytestmark = pytest.mark.kernels
 
 
-class Counter(Record):
+class Sized(Record):
     size: UInt8
+
+
+class Counter(Sized):
     total: int
 
 
