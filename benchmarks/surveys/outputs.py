@@ -2,7 +2,6 @@
 
 import csv
 import json
-from collections.abc import Iterator
 from dataclasses import asdict
 from typing import IO, Any
 
@@ -92,31 +91,30 @@ class JsonLines:
     def write(self, numbers: Numbers, rows: Rows) -> None:
         if self._positions:
             openings = self._positions.openings(numbers)
-            boards = [json.dumps(self._positions.texts[number - 1]) for number in numbers]
+            boards = _encoded([self._positions.texts[number - 1] for number in numbers])
         else:
             openings = numbered_openings(self._work.rules, numbers, self._work.numbering)
             boards = self._dealt_boards(openings)
         solved = rows["verdict"] == SOLVED
         moves = self._moves.texts(openings[solved], rows["solution"][solved].tolist())
-        starts = _starts(columns_of(numbers, rows, self._work, self._positions))
-        for start, board, has_moves in zip(starts, boards, solved.tolist(), strict=True):
-            line = f'{start},{self._shared},"board":{board},"moves":['.encode()
-            self._file.write(b"".join([line, next(moves) if has_moves else b"", b"]}\n"]))
+        columns = columns_of(numbers, rows, self._work, self._positions)
+        del columns["moves"]
+        keys = "".join(f',"{name}":%b' for name in columns)
+        start = f'{{"format":{LINES_FORMAT}{keys},{self._shared},"board":%b,"moves":['.encode()
+        values = zip(*map(_encoded, columns.values()), boards, strict=True)
+        for row, has_moves in zip(values, solved.tolist(), strict=True):
+            self._file.write(b"".join([start % row, next(moves) if has_moves else b"", b"]}\n"]))
 
     def _card_names(self, openings: np.ndarray) -> np.ndarray:
         rules = self._work.rules
         return _CARD_NAMES[openings["cards"][:, : deck_size(rules)] - absent_cards(rules)]
 
-    def _dealt_boards(self, openings: np.ndarray) -> list[str]:
+    def _dealt_boards(self, openings: np.ndarray) -> list[bytes]:
         boards = np.tile(np.frombuffer(self._template, np.uint8), (len(openings), 1))
         boards[:, self._places] = self._card_names(openings)
-        return [board.tobytes().decode() for board in boards]
+        return boards.view(f"S{len(self._template)}")[:, 0].tolist()
 
 
-def _starts(columns: Columns) -> Iterator[str]:
-    """Each row's JSON object, without its count of moves and not yet closed."""
-    columns = {name: values for name, values in columns.items() if name != "moves"}
-    template = f'{{"format":{LINES_FORMAT}' + "".join(f',"{name}":%s' for name in columns)
-    # A column at a time is much faster, and no JSON value holds a line end.
-    texts = (json.dumps(each, separators=("\n", ""))[1:-1].split("\n") for each in columns.values())
-    return (template % row for row in zip(*texts, strict=True))
+def _encoded(values: list[Any]) -> list[bytes]:
+    """Each as JSON. One call for all is much faster, and no value's text holds a line end."""
+    return json.dumps(values, separators=("\n", "")).encode()[1:-1].split(b"\n")
