@@ -13,7 +13,7 @@ from pioche.benchmarks.surveys.summary import is_proved
 from pioche.benchmarks.work import Compute, Rows, Work
 from pioche.engine.freecell.board import FIRST_PYSOL_DEAL
 from pioche.engine.freecell.packed.packing import Opening, numbered_openings
-from pioche.engine.freecell.rules import RANKS, Rules
+from pioche.engine.freecell.rules import Rules
 from pioche.solvers.freecell.registry import Method
 from pioche.solvers.freecell.result import (
     IMPOSSIBLE,
@@ -103,7 +103,7 @@ class Deciding(Work):
         unproved, version = solved & ~is_proved(stored), stored["search_version"]
         retry = (undecided | unproved) & self._allows_more(stored)
         retry |= undecided & (version < _BEST_SEARCHES_SINCE)
-        if self.method != "optimal" and (self.rules.series == "single" or self.rules.ranks < RANKS):
+        if self.method != "optimal" and self.rules.series == "single":
             retry |= solved & (version < _EXACT_LENGTHS_SINCE)
         if self.checks:
             retry |= ~undecided & (stored["checked"] == 0)
