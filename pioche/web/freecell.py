@@ -355,7 +355,7 @@ def _position(board: Board) -> Position:
     return {
         "rules": asdict(board.rules),
         "columns": [list(map(str, column)) for column in board.columns],
-        "cells": [card and str(card) for card in board.cells],
+        "cells": [None if card is None else str(card) for card in board.cells],
         "foundations": list(board.foundations),
         "board": str(board),
         "text": board.text_with_rules(),
