@@ -6,7 +6,7 @@ At run time an `Array` is a plain numpy array, and a `Record` is one element of 
 # mypy: disable-error-code="overload-overlap"
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from inspect import get_annotations
 from typing import (
     TYPE_CHECKING,
@@ -146,9 +146,7 @@ class Array3(np.ndarray, Generic[Item]):
         def __getitem__(self, index: object) -> object: ...
 
 
-@functools.cache
-def dtype_of(kind: Any) -> np.dtype:
-    """How a number, a record or a field is stored."""
+def _stored_as(kind: Any) -> np.dtype:
     kind = getattr(kind, "__supertype__", kind)  # Of a NewType.
     if get_origin(kind) is Annotated:
         array, *shape = get_args(kind)
@@ -160,6 +158,8 @@ def dtype_of(kind: Any) -> np.dtype:
     return kind.dtype if hasattr(kind, "dtype") else _PLAIN[kind]
 
 
+# How a number, a record or a field is stored.
+dtype_of: Callable[[Any], np.dtype] = functools.cache(_stored_as)
 _PLAIN = {int: np.dtype(np.int64), float: np.dtype(np.float64), bool: np.dtype(np.bool_)}
 
 

@@ -103,7 +103,8 @@ class Features(_Numbers):
 
 
 _OVERLAID = dict(Features.dtype.fields or ()) | {"numbers": (Features.dtype["numbers"], 0)}
-Features.dtype = np.dtype((Features, np.dtype(_OVERLAID, align=True)))  # type: ignore[call-overload]
+Features.dtype = np.dtype(_OVERLAID, align=True)  # type: ignore[call-overload]
+Features.dtype = np.dtype((Features, Features.dtype))  # In two steps, for older numpy.
 
 
 class Model(Record):
