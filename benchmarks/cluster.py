@@ -17,7 +17,7 @@ from typing import Any
 from pioche import __version__, engine
 from pioche.benchmarks.work import Compute, Numbers, Report, Rows, Work
 from pioche.engine.errors import Message, PiocheError, Setting
-from pioche.engine.extras import import_extra
+from pioche.engine.extras import needs_extra
 from pioche.engine.machine import machine_memory
 
 SECONDS_TO_CONNECT = 5
@@ -44,7 +44,8 @@ BUILD = f"{__version__} (sources {_digest()})"
 
 def connect(address: str) -> Any:
     """A Dask client of the scheduler at `address`."""
-    distributed = import_extra("distributed", extra="cluster", purpose="Running on a cluster")
+    with needs_extra("cluster", "Running on a cluster"):
+        import distributed
     try:
         scheme, location = distributed.comm.parse_address(address)
         if scheme not in ("tcp", "tls"):

@@ -1,6 +1,7 @@
 """Optional dependencies."""
 
-import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pioche.engine.errors import PiocheError
@@ -10,10 +11,11 @@ class MissingExtraError(PiocheError, ImportError):
     """An optional dependency is not installed."""
 
 
-def import_extra(module: str, *, extra: str, purpose: str) -> Any:
-    """Import `module`, or say that `purpose` ("A plot") needs `extra` and how to install it."""
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """If an import in here fails, say that `purpose` needs `extra`, and how to install it."""
     try:
-        return importlib.import_module(module)
+        yield
     except ImportError as error:
         raise MissingExtraError(
             f"{purpose} needs the `{extra}` extra ({error}). "
@@ -22,6 +24,7 @@ def import_extra(module: str, *, extra: str, purpose: str) -> Any:
 
 
 def new_axes(width: float, height: float) -> Any:
-    """On a new matplotlib figure, which needs neither pyplot nor a screen."""
-    figures = import_extra("matplotlib.figure", extra="plot", purpose="A plot")
-    return figures.Figure(figsize=(width, height), layout="constrained").add_subplot()
+    """Axes on a new matplotlib figure, which needs neither pyplot nor a screen."""
+    with needs_extra("plot", "A plot"):
+        from matplotlib.figure import Figure
+    return Figure(figsize=(width, height), layout="constrained").add_subplot()

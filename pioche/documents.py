@@ -1,27 +1,17 @@
-"""The JSON documents that every front gives: the commands with `--json`, and the web app.
+"""FreeCell's JSON documents, for every front: the commands with `--json`, and the web app.
 
 `deal` is the deal's number, or None for a board that was read. Keys may be added, never removed.
-Djardin's modules are imported late, so that FreeCell's commands start without them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from pioche.engine.freecell.notation.move_writer import move_json, steps
 
 if TYPE_CHECKING:
-    from pioche.djardin import (
-        JudgedTurn,
-        MatchResult,
-        Placement,
-        RatedMove,
-        Record,
-        Table,
-        TournamentResult,
-    )
     from pioche.freecell import Analysis, Board, FewestCells, Hint, Rating, Replay, Result, Survey
 
 Document = dict[str, Any]
@@ -92,51 +82,6 @@ def survey(found: Survey) -> Document:
 
 def sweep(surveys: Iterable[Survey]) -> Document:
     return {"surveys": list(map(survey, surveys))}
-
-
-def turn(table: Table, chain: Iterable[Placement], left: Sequence[int]) -> Document:
-    placements = []
-    for placement in chain:
-        placements.append({**placement._asdict(), "sum": table.sum_for(placement)})
-        table = table.lay(placement)
-    return {"wins": not left, "placements": placements, "left": left}
-
-
-def advice(moves: Iterable[RatedMove], drawn: int | None = None) -> Document:
-    return {"moves": [_rated(move, drawn) for move in moves]}
-
-
-def game_analysis(turns: Iterable[JudgedTurn]) -> Document:
-    from pioche.engine.djardin.notation import action_document
-
-    return {
-        "turns": [
-            {
-                "turn": judged.number,
-                "seat": judged.turn.seat,
-                **_fields(judged, "chance", "loss", "drawn", "better_pile", "cut_short"),
-                "played": action_document(judged.action),
-                "best": _rated(judged.best),
-            }
-            for judged in turns
-        ]
-    }
-
-
-def _rated(move: RatedMove, drawn: int | None = None) -> Document:
-    from pioche.engine.djardin.notation import action_document
-
-    return {"chance": move.chance, **action_document(move.action, drawn)}
-
-
-def match(result: MatchResult | TournamentResult) -> Document:
-    return asdict(result)
-
-
-def replay(record: Record, number: int, games: int) -> Document:
-    from pioche.engine.djardin.record import record_document
-
-    return {"games": games, "game": number, "record": record_document(record)}
 
 
 def _board(board: Board) -> Document:

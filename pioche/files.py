@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.extras import new_axes
-from pioche.engine.text import Paths, note_input, note_output, one_command, refuse_same
+from pioche.solvers.inputs import Paths, note_input, note_output, one_command, refuse_same
 
 _DRAFT = ".pioche-draft-{}.partial"
 

@@ -11,9 +11,10 @@ from pioche.benchmarks.matches.statistics import Sprt
 from pioche.benchmarks.matches.tally import MatchResult
 from pioche.engine.djardin.rules import MAX_PLAYERS, STANDARD, Rules, whole_number
 from pioche.engine.errors import PiocheError
-from pioche.engine.text import one_command, quoted
+from pioche.engine.text import quoted
 from pioche.files import check_outputs, optional_output
 from pioche.solvers.djardin.hosting.naming import entrant, source_files
+from pioche.solvers.inputs import one_command
 
 SHUFFLES, SPRT_SHUFFLES, MAX_GAMES = 1_000, 500_000, 10**9
 PAIRING_SHUFFLES, MAX_PAIRING_GAMES, MAX_BOTS = 500, 1_000_000, 32

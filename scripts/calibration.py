@@ -7,9 +7,10 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
+from pioche.djardin_files import read_records
 from pioche.engine.djardin.game import View
 from pioche.engine.djardin.positions import describe_view
-from pioche.engine.djardin.record import Record, read_records
+from pioche.engine.djardin.record import Record
 from pioche.solvers.djardin.advice import advise
 
 

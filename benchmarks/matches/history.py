@@ -16,11 +16,12 @@ from pioche.benchmarks.runner import Runner, blocks
 from pioche.benchmarks.store import Part, Store
 from pioche.benchmarks.work import Numbers, Rows
 from pioche.engine.errors import Message, PiocheError, Setting
-from pioche.engine.text import note_input, printable
+from pioche.engine.text import printable
 from pioche.solvers.djardin.bots.base import BuiltIn
 from pioche.solvers.djardin.hosting.naming import Entrant, UsersBot
 from pioche.solvers.djardin.hosting.processes import player_for
 from pioche.solvers.djardin.hosting.sources import FILE, WRITTEN, Source, changes
+from pioche.solvers.inputs import note_input
 
 # The defaults of earlier releases. A store spells out every option, given or not.
 _FORMER_DEFAULTS = {

@@ -20,17 +20,8 @@ from pioche.benchmarks.runner import BLOCK, blocks
 from pioche.benchmarks.work import Numbers
 from pioche.engine.errors import PiocheError, error_at
 from pioche.engine.freecell.board import LAST_DEAL
-from pioche.engine.text import (
-    COMMENT,
-    clean,
-    quoted,
-    read_text,
-    shown,
-    source_name,
-    table_rows,
-    tell_titles,
-    without_exponent,
-)
+from pioche.engine.text import clean, quoted, shown, source_name, tell_titles
+from pioche.solvers.inputs import COMMENT, read_text, table_rows, without_exponent
 
 MAX_SAMPLE = 10_000_000
 MAX_SEED = 2**63 - 1

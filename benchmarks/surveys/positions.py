@@ -37,11 +37,12 @@ from pioche.engine.freecell.rules import (
     rules_from_json,
     rules_text,
 )
-from pioche.engine.text import check_size, opened, quoted, read_text, shown, source_name
+from pioche.engine.text import check_size, quoted, shown, source_name
 from pioche.solvers.freecell.batch import ACTIONS, FACTS, Batch
 from pioche.solvers.freecell.batch import action_of as action_of
 from pioche.solvers.freecell.result import Budget
 from pioche.solvers.freecell.solver import solve
+from pioche.solvers.inputs import opened, read_text
 
 LINES_FORMAT = 2
 LINE_LIMIT = 16 * 2**20

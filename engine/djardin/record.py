@@ -3,9 +3,8 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pioche.engine.djardin.game import (
@@ -19,10 +18,9 @@ from pioche.engine.djardin.game import (
 from pioche.engine.djardin.rules import MATHABLE, SQUARE, STANDARD, Placement, Rules, Turn
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
-from pioche.engine.text import quoted, read_text, source_name
+from pioche.engine.text import quoted
 
 FORMAT = 1
-MAX_BYTES = 256 * 2**20
 _SHUFFLE_PREFIX = "splitmix64:"
 _KINDS = ("play", "exchange", "replace", "pass")
 _TYPE_NAMES = {int: "a whole number", str: "text", list: "a list", dict: "an object"}
@@ -183,47 +181,6 @@ def _turn_document(turn: Turn) -> dict[str, Any]:
     if turn.kind == "replace":
         return {"seat": turn.seat, "replace": placements[0]}
     return {"seat": turn.seat, turn.kind: placements or True}
-
-
-def read_records(source: str | Path) -> Iterator[Record]:
-    """The games in a file ("-" is standard input), each checked against the rules as it comes.
-
-    Besides JSON Lines, the file may hold games spread over several lines, or a list of games.
-    """
-    name, text = source_name(source), read_text(source, limit=MAX_BYTES)
-    games = 0
-    for line, document in json_documents(text, name):
-        games += 1
-        try:
-            record = parse_record(document)
-            record.positions()
-        except PiocheError as error:
-            raise PiocheError(f"{name}, line {line} (game {games}): {error}") from None
-        yield record
-    if not games:
-        raise PiocheError(f"{name} holds no game")
-
-
-def json_documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    decoder, start, line = json.JSONDecoder(), 0, 1
-    while start < len(text):
-        end = start + 1
-        if text.startswith(("#", "//"), start):
-            end = text.find("\n", start) % (len(text) + 1)
-        elif not text[start].isspace() and text[start] != ",":
-            try:
-                document, end = decoder.raw_decode(text, start)
-            except (ValueError, RecursionError) as error:
-                problem = getattr(error, "msg", "too deep or too long").removesuffix(" at")
-                raise PiocheError(
-                    f"{name}, line {line}: this is not a record's JSON, or it is cut short "
-                    f"({problem.lower().removesuffix(' starting')})"
-                ) from None
-            yield from (
-                (line, game) for game in (document if type(document) is list else [document])
-            )
-        line += text.count("\n", start, end)
-        start = end
 
 
 def typed(value: Any, kind: type, what: str) -> Any:

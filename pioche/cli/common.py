@@ -1,12 +1,11 @@
 """What the commands share: options and output."""
 
 import functools
-import importlib
 import json
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -25,27 +24,11 @@ EXIT_UNDECIDED = 3
 ANY_PATH = click.Path(allow_dash=True, readable=False)
 
 
-class LazyGroup(click.Group):
-    """A group that imports a command only to run it. `lazy` is name: (module:attribute, help)."""
-
-    def __init__(self, *args: Any, lazy: Mapping[str, tuple[str, str]], **options: Any) -> None:
-        super().__init__(*args, **options)
-        self._locations = {name: location for name, (location, _) in lazy.items()}
-        # Stand-ins give --help and shell completion the names and summaries.
-        for name, (_, summary) in lazy.items():
-            self.add_command(click.Command(name, short_help=summary))
+class Group(click.Group):
+    """Its help lists the commands in the order given, where click would sort them."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        name, command, rest = super().resolve_command(ctx, args)
-        if name in self._locations:
-            module, attribute = self._locations[name].split(":")
-            command = getattr(importlib.import_module(module), attribute)
-        return name, command, rest
 
 
 class Size(click.ParamType):

@@ -33,8 +33,9 @@ from pioche.engine.freecell.rules import (
     names,
     rules_like,
 )
-from pioche.engine.text import quoted, read_text, source_name
+from pioche.engine.text import quoted, source_name
 from pioche.files import check_outputs, output_file
+from pioche.solvers.inputs import read_text
 
 if TYPE_CHECKING:
     from pioche.solvers.freecell.result import Result
@@ -355,10 +356,10 @@ def _print(result: "Result", request: Request) -> None:
 
 def _solve(board: Board, max_states: int | None) -> "Result":
     """The limit is on reaching a verdict; a solution is then shortened, as by `-opt`."""
-    from pioche import freecell
+    from pioche import solving
 
-    first = freecell.solve(board, method="fast", max_states=max_states)
+    first = solving.solve(board, method="fast", max_states=max_states)
     if first.verdict != "solved":
         return first
-    shorter = freecell.solve(board, method="short").moves or first.moves
+    shorter = solving.solve(board, method="short").moves or first.moves
     return replace(first, moves=min(first.moves, shorter, key=len))

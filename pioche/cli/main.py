@@ -5,11 +5,30 @@ from typing import Any
 import click
 
 from pioche import __version__
-from pioche.cli.common import LazyGroup, examples
+from pioche.cli.common import examples
 from pioche.cli.process import abridge_foreign_logs, as_a_program, exit_codes, tune_process
+from pioche.cli.serve import serve
+from pioche.cli.warm_up import warm_up
+
+_GAMES = "freecell", "djardin"
 
 
-class _Program(LazyGroup):
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(dict.fromkeys([*_GAMES, *self.commands]))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """One game's commands start without the other's."""
+        if cmd_name == "freecell":
+            from pioche.cli.freecell import freecell
+
+            self.add_command(freecell)
+        elif cmd_name == "djardin":
+            from pioche.cli.djardin import djardin
+
+            self.add_command(djardin)
+        return super().get_command(ctx, cmd_name)
+
     def __call__(self, *args: Any, **options: Any) -> Any:
         tune_process()
         abridge_foreign_logs()
@@ -39,9 +58,8 @@ class _Program(LazyGroup):
         """Say where a command of another group is. click would offer one that is spelt alike."""
         if not args or args[0] in group.list_commands(ctx) or ctx.resilient_parsing:
             return
-        from pioche.cli import djardin, freecell
-
-        homes = {"pioche": self, "pioche freecell": freecell.group, "pioche djardin": djardin.group}
+        homes: dict[str, Any] = {f"pioche {game}": self.get_command(ctx, game) for game in _GAMES}
+        homes["pioche"] = self
         names = [name for name, home in homes.items() if args[0] in home.list_commands(ctx)]
         if meant := " or ".join(f"`{' '.join([name, *args])}`" for name in names):
             ctx.fail(f"No such command {args[0]!r}. Did you mean {meant}?")
@@ -50,12 +68,7 @@ class _Program(LazyGroup):
 @click.group(
     "pioche",
     cls=_Program,
-    lazy={
-        "freecell": ("pioche.cli.freecell:group", "Solve, check and survey FreeCell deals."),
-        "djardin": ("pioche.cli.djardin:group", "Play Mathable Djardin, and compare its bots."),
-        "compile": ("pioche.cli.warm_up:warm_up", "Compile everything now, not at first use."),
-        "serve": ("pioche.cli.serve:serve", "Play both games in the browser."),
-    },
+    commands=[warm_up, serve],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples(
         "pioche serve",

@@ -20,8 +20,8 @@ import click
 from pioche.cli.common import as_flag, notice
 from pioche.engine.errors import PiocheError, worded
 from pioche.engine.machine import STOP_SIGNALS
-from pioche.engine.text import one_command
 from pioche.files import is_closed_pipe
+from pioche.solvers.inputs import one_command
 
 EXIT_BAD_INPUT = 2
 EXIT_FAULT = 70  # Python's own 1 would read as "proved impossible".

@@ -1,16 +1,18 @@
 """`pioche serve`."""
 
 import threading
-import webbrowser
 from pathlib import Path
 
 import click
 
 from pioche.cli.common import examples, notice
-from pioche.engine.extras import import_extra
+from pioche.engine.extras import needs_extra
 
 
-@click.command(epilog=examples("pioche serve", "pioche serve --port 0 --no-browser"))
+@click.command(
+    short_help="Play both games in the browser.",
+    epilog=examples("pioche serve", "pioche serve --port 0 --no-browser"),
+)
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8617, show_default=True, metavar="N",
     help="The port, on loopback; 0 takes any free one.",
@@ -26,9 +28,10 @@ def serve(port: int, no_browser: bool, games: Path) -> None:
 
     The first line printed is the address. Every move is saved. Ctrl-C stops the server.
     """
-    for module in "fastapi", "uvicorn":
-        import_extra(module, extra="web", purpose="The web app")
-    from pioche.web import server
+    import webbrowser
+
+    with needs_extra("web", "The web app"):
+        from pioche.web import server
 
     def listening(address: str) -> None:
         click.echo(address)

@@ -5,7 +5,11 @@ import click
 from pioche.cli.common import examples, notice
 
 
-@click.command("compile", epilog=examples("pioche compile", "pioche compile freecell"))
+@click.command(
+    "compile",
+    short_help="Compile everything now, not at first use.",
+    epilog=examples("pioche compile", "pioche compile freecell"),
+)
 @click.argument("game", type=click.Choice(["freecell", "djardin"]), required=False)
 def warm_up(game: str | None) -> None:
     """Compile the searches and the bots now, so that no later command waits for that."""

@@ -1,15 +1,13 @@
 """FreeCell and Djardin as learning environments, with action masks. Needs the `rl` extra."""
 
-from pioche.engine.extras import import_extra
+from pioche.engine.extras import needs_extra
 
-for _library in "gymnasium", "pettingzoo", "PIL":
-    import_extra(_library, extra="rl", purpose="A learning environment")
+with needs_extra("rl", "A learning environment"):
+    import gymnasium
 
-import gymnasium  # noqa: E402
-
-from pioche.rl.environments import MultiAgentEnv, SingleAgentEnv  # noqa: E402
-from pioche.rl.episodes import as_bot  # noqa: E402
-from pioche.rl.freecell import FreeCellEnv, FreeCellVectorEnv  # noqa: E402
+    from pioche.rl.environments import MultiAgentEnv, SingleAgentEnv
+    from pioche.rl.episodes import as_bot
+    from pioche.rl.freecell import FreeCellEnv, FreeCellVectorEnv
 
 __all__ = ["FreeCellEnv", "FreeCellVectorEnv", "MultiAgentEnv", "SingleAgentEnv", "as_bot"]
 

@@ -17,7 +17,6 @@ from pioche.engine.djardin.game import deal, shuffle_seed, without
 from pioche.engine.djardin.packed.packing import Batch, packer_for
 from pioche.engine.djardin.rules import STANDARD
 from pioche.engine.djardin.table import Table
-from pioche.engine.extras import import_extra
 from pioche.solvers.djardin.bots.simple import Greedy
 from pioche.solvers.djardin.playouts import longest_chain
 from pioche.solvers.djardin.playouts import playouts as play_out
@@ -85,7 +84,6 @@ def brute_force(size: float) -> None:
 
 def environments(size: float) -> None:
     """Steps a second, with observations, resets and a random choice from each mask."""
-    import_extra("pettingzoo", extra="rl", purpose="This benchmark")
     program = sys.executable, "-m", "scripts.speed.environments", str(_scaled(200_000, size))
     click.echo(subprocess.check_output(program, text=True), nl=False)
 

@@ -1,6 +1,5 @@
 """The speed of the tools for research: `python -m scripts.speed.research [CASE ...]`."""
 
-import importlib
 import json
 import random
 import tempfile
@@ -63,12 +62,11 @@ def batch(size: float) -> None:
 
 def environment(size: float) -> None:
     """Random play in the vector environment, dealing and observations included."""
+    import gymnasium
     import numpy as np
 
-    from pioche.engine.extras import import_extra
+    import pioche.rl  # noqa: F401  It registers the environments.
 
-    gymnasium = import_extra("gymnasium", extra="rl", purpose="This benchmark")
-    importlib.import_module("pioche.rl")  # By name, as it lies above the benchmarks.
     rng = np.random.default_rng(0)
 
     def play() -> int:

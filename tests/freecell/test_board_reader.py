@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from plain_play import BOARDS, MID_GAME, any_boards, ending, run
 
-from pioche.engine.text import decode
 from pioche.freecell import Board, Card, PiocheError, Rules, deal, read_board
+from pioche.solvers.inputs import decode
 
 COLUMNS = str(deal(617)).splitlines()
 ROWS = (BOARDS / "deal-617" / "rows.txt").read_text().splitlines()

@@ -132,7 +132,7 @@ def test_neither_ctrl_c_nor_a_fault_reads_as_a_verdict(monkeypatch, failure, cod
     def solve(*args, **options):
         raise failure
 
-    monkeypatch.setattr(freecell, "solve", solve)
+    monkeypatch.setattr("pioche.solving.solve", solve)
     assert run("solve", 1).exit_code == code
 
 

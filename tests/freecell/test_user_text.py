@@ -3,7 +3,8 @@
 import pytest
 
 from pioche.engine.errors import PiocheError
-from pioche.engine.text import decode, quoted, read_text
+from pioche.engine.text import quoted
+from pioche.solvers.inputs import decode, read_text
 
 TEXT = "Donne numéro 617\n7D TD\n"
 

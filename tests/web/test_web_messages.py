@@ -12,7 +12,7 @@ import pytest
 
 from pioche import freecell
 from pioche.engine.errors import LANGUAGES, catalogue
-from pioche.engine.text import read_text
+from pioche.solvers.inputs import read_text
 from pioche.web.routes import answer, made_files
 from pioche.web.saves import Saves
 

@@ -60,6 +60,8 @@ def test_a_port_in_use_is_explained(site, tmp_path):
 
 def test_a_missing_extra_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
+    monkeypatch.delitem(sys.modules, "pioche.web.server", raising=False)
+    monkeypatch.delattr("pioche.web.server", raising=False)
     refused = serve("--port", 0)
     assert refused.exit_code == 2 and 'pip install ".[web]"' in refused.stderr
 

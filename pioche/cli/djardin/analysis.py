@@ -1,11 +1,10 @@
 """The commands that study a position or a recorded game: turn, advise, analyse and replay."""
 
 import functools
-from statistics import fmean
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from pioche import djardin, documents
 from pioche.cli.common import ANY_PATH, examples, json_option, notice, print_json
 from pioche.cli.djardin.options import (
     action_text,
@@ -13,6 +12,7 @@ from pioche.cli.djardin.options import (
     count_cards,
     game_option,
     listed,
+    placements_with_sums,
     read_game,
     rule_options,
     show_table,
@@ -21,11 +21,22 @@ from pioche.cli.djardin.options import (
     turn_text,
 )
 from pioche.engine.djardin.game import without
-from pioche.engine.djardin.notation import parse_hand, parse_last_turns
-from pioche.engine.djardin.rules import MAX_PLAYERS, MAX_VALUE, Kind, Rules
+from pioche.engine.djardin.notation import (
+    action_document,
+    parse_hand,
+    parse_last_turns,
+    parse_table,
+)
+from pioche.engine.djardin.positions import describe_view
+from pioche.engine.djardin.record import Record, record_document
+from pioche.engine.djardin.rules import MAX_PLAYERS, MAX_VALUE, Kind, Play, Rules
+from pioche.engine.djardin.table import Table
 from pioche.engine.errors import Message, PiocheError
 from pioche.engine.text import printable, quoted, source_name
 from pioche.files import check_outputs, output_file
+
+if TYPE_CHECKING:
+    from pioche.solvers.djardin.advice import JudgedTurn, RatedMove
 
 _SHOWN = 8
 _NOISE = 0.015  # A smaller loss is within the error of the estimates.
@@ -46,11 +57,14 @@ _hand_option = click.option(
 @json_option
 def turn(tops: str, cards: str, table_size: int, as_json: bool) -> None:
     """Find a longest chain for a hand, and so a win if there is one."""
-    table, hand = djardin.parse_table(tops, size=table_size), parse_hand(cards)
-    chain = djardin.longest_chain(table, hand)
+    from pioche.solvers.djardin.playouts import longest_chain
+
+    table, hand = parse_table(tops, size=table_size), parse_hand(cards)
+    chain = longest_chain(table, hand)
     left = without(hand, (card for card, _ in chain))
     if as_json:
-        return print_json(documents.turn(table, chain, left) | {"cut_short": chain.cut_short})
+        laid = {"wins": not left, "placements": placements_with_sums(table, chain), "left": left}
+        return print_json(laid | {"cut_short": chain.cut_short})
     if not chain:
         click.echo("No card can be laid.")
     elif left:
@@ -60,15 +74,16 @@ def turn(tops: str, cards: str, table_size: int, as_json: bool) -> None:
         click.echo("This chain lays the whole hand, and wins.")
     for line in chain_lines(table, chain):
         click.echo(line)
-    show_table(functools.reduce(djardin.Table.lay, chain, table), (at for _, at in chain))
+    show_table(functools.reduce(Table.lay, chain, table), (at for _, at in chain))
 
 
 @click.command(
+    short_help="Rank the moves at a real table.",
     epilog=examples(
         'pioche djardin advise --table "4 10 / 17 2" --hand 3,5,6,14,19,48,81,90',
         'pioche djardin advise --table "4 10 / 17 2" --hand 3,81 --opponents 9,7 --drawn 9',
         'pioche djardin advise --table "4 10 / 17 2" --hand 3,81 --last-turns "exchange 3"',
-    )
+    ),
 )
 @table_option
 @_hand_option
@@ -101,24 +116,31 @@ def advise(
     as_json: bool,
 ) -> None:
     """Rank the moves at a real table by your chance to win after each."""
-    table = djardin.parse_table(tops, size=rules.table_size)
+    from pioche.solvers.djardin import advice
+
+    table = parse_table(tops, size=rules.table_size)
     sizes = None if opponents is None else _numbers(opponents, "--opponents")
     turns = None if last_turns is None else parse_last_turns(last_turns)
     if sizes is None and turns:
         sizes = tuple(_size_after(turn, rules.hand_size) for turn in turns)
     gone = _numbers(covered, "--covered") if covered else ()
-    view = djardin.describe_view(table, parse_hand(cards), sizes, covered=gone, rules=rules)
-    moves = djardin.advise(view, drawn=drawn, last_turns=turns)
+    view = describe_view(table, parse_hand(cards), sizes, covered=gone, rules=rules)
+    moves = advice.advise(view, drawn=drawn, last_turns=turns)
     if as_json:
-        return print_json(documents.advice(moves, drawn) | {"cut_short": moves.cut_short})
+        rated = [_move_document(move, drawn) for move in moves]
+        return print_json({"moves": rated, "cut_short": moves.cut_short})
     click.echo("chance  move")
     for move in moves[:_SHOWN]:
         click.echo(f"{move.chance:6.1%}  {action_text(move.action)}")
-    if isinstance(best := moves[0].action, djardin.Play):
+    if isinstance(best := moves[0].action, Play):
         title = "This chain wins:" if moves[0].wins else "The first, with its sums:"
         click.echo("\n".join(["", title, *chain_lines(table, best.placements)]))
     if moves.cut_short:
         click.echo(f"\n{Message('win_search_cut_short')}")
+
+
+def _move_document(move: "RatedMove", drawn: int | None = None) -> dict[str, Any]:
+    return {"chance": move.chance, **action_document(move.action, drawn)}
 
 
 def _size_after(turn: tuple[Kind, int] | None, dealt: int) -> int:
@@ -134,7 +156,10 @@ def _numbers(text: str, flag: str) -> tuple[int, ...]:
         raise PiocheError(f"{flag} takes whole numbers, such as 8,7, not {quoted(text)}") from None
 
 
-@click.command(epilog=examples("pioche djardin analyse games.jsonl --game 7"))
+@click.command(
+    short_help="Judge each turn of a recorded game.",
+    epilog=examples("pioche djardin analyse games.jsonl --game 7"),
+)
 @click.argument("file", type=ANY_PATH)
 @game_option
 @click.option(
@@ -144,10 +169,14 @@ def _numbers(text: str, flag: str) -> tuple[int, ...]:
 @json_option
 def analyse(file: str, number: int, seats: tuple[int, ...], as_json: bool) -> None:
     """Judge each turn of a recorded game, from what its seat could see."""
+    from statistics import fmean
+
+    from pioche.solvers.djardin import advice
+
     record, _ = read_game(file, number, check_all=False)
-    turns = djardin.analyse(record, seats or None)
+    turns = advice.analyse(record, seats or None)
     if as_json:
-        return print_json({"game": number, **documents.game_analysis(turns)})
+        return print_json({"game": number, "turns": list(map(_turn_document, turns))})
     click.echo("turn  seat  chance    loss  move")
     for judged in turns:
         start = f"{judged.number:4}  {judged.turn.seat:4}  {judged.chance:6.1%}  {judged.loss:6.1%}"
@@ -166,6 +195,17 @@ def analyse(file: str, number: int, seats: tuple[int, ...], as_json: bool) -> No
         click.echo(f"{printable(record.bots[seat])} (seat {seat}) gave up {lost:.1%} a turn.")
 
 
+def _turn_document(judged: "JudgedTurn") -> dict[str, Any]:
+    names = "chance", "loss", "drawn", "better_pile", "cut_short"
+    return {
+        "turn": judged.number,
+        "seat": judged.turn.seat,
+        **{name: getattr(judged, name) for name in names},
+        "played": action_document(judged.action),
+        "best": _move_document(judged.best),
+    }
+
+
 @click.command(
     epilog=examples(
         "pioche djardin replay games.jsonl",
@@ -182,16 +222,18 @@ def replay(file: str, number: int, html: str | None, as_json: bool) -> None:
     shown, games = read_game(file, number, check_all=True)
     total = f"{games:,} game{'s' * (games != 1)}"
     if html is not None:
+        from pioche.pages.djardin import game_page
+
         with output_file(html) as page:
-            page.write(djardin.game_page(shown))
+            page.write(game_page(shown))
         notice(f"Wrote {source_name(html)}.")
     if as_json:
-        return print_json(documents.replay(shown, number, games))
+        return print_json({"games": games, "game": number, "record": record_document(shown)})
     click.echo(f"{total} checked against the rules. Game {number}:\n")
     _show(shown)
 
 
-def _show(record: djardin.Record) -> None:
+def _show(record: Record) -> None:
     names = [f"{printable(bot)} (seat {seat})" for seat, bot in enumerate(record.bots)]
     for name, hand in zip(names, record.hands, strict=True):
         click.echo(f"{name} holds {listed(hand)}")

@@ -1,12 +1,12 @@
 """The commands that play many games: `pioche djardin match`, `tournament` and `train`."""
 
 import sys
+from dataclasses import asdict
 from typing import Any
 
 import click
-from tqdm import tqdm
 
-from pioche import djardin, documents, files
+from pioche import files
 from pioche.cli.common import Count, examples, json_option, print_json, runner_options, stacked
 from pioche.cli.djardin.options import BOTS_HELP, SEED, rule_options
 from pioche.engine.djardin.rules import Rules
@@ -32,12 +32,13 @@ _match_options = stacked(
 
 
 @click.command(
+    short_help="Find out which bot is stronger.",
     epilog=BOTS_HELP
     + examples(
         "pioche djardin match expectimax greedy",
         "pioche djardin match mybot.py:MyBot expectimax:depth=2 --sprt --turn-seconds 1",
         "pioche djardin match champion greedy greedy --games 300 --record games.jsonl",
-    )
+    ),
 )
 @click.option(
     "--games", type=Count(), help="[default: 1,000 for each bot; with --sprt, up to 1,000,000]"
@@ -54,17 +55,20 @@ _match_options = stacked(
 @_match_options
 def match(bots: tuple[str, ...], sprt: bool, as_json: bool, **options: Any) -> None:
     """Play two to four bots against each other, each shuffle from every seat."""
+    from pioche import djardin
+
     test = {name: value for name in ("elo", "error") if (value := options.pop(name)) is not None}
     result = djardin.match(*bots, sprt=djardin.Sprt(**test) if sprt or test else None, **options)
     _report(result, as_json)
 
 
 @click.command(
+    short_help="Rate bots in a round robin.",
     epilog=BOTS_HELP
     + examples(
         "pioche djardin tournament random greedy expectimax --plot ratings.png",
         "pioche djardin tournament greedy ismcts champion mybot.py:MyBot --store ladder.sqlite",
-    )
+    ),
 )
 @click.option("--games", type=Count(), help="In each pairing.  [default: 1,000]")
 @click.option(
@@ -73,6 +77,8 @@ def match(bots: tuple[str, ...], sprt: bool, as_json: bool, **options: Any) -> N
 @_match_options
 def tournament(bots: tuple[str, ...], plot: str | None, as_json: bool, **options: Any) -> None:
     """Play every two bots against each other on the same shuffles, and rate them."""
+    from pioche import djardin
+
     files.check_picture(plot, options["store"], options["record"])
     result = djardin.tournament(*bots, **options)
     _report(result, as_json)
@@ -80,18 +86,19 @@ def tournament(bots: tuple[str, ...], plot: str | None, as_json: bool, **options
         files.save_picture(result.plot(), plot)
 
 
-def _report(result: "djardin.MatchResult | djardin.TournamentResult", as_json: bool) -> None:
+def _report(result: Any, as_json: bool) -> None:
     if as_json:
-        print_json(documents.match(result))
+        print_json(asdict(result))
     else:
         click.echo(result)
 
 
 @click.command(
+    short_help="Learn a bot's weights by self-play.",
     epilog=examples(
         "pioche djardin train champion mine.npz --seed 7",
         "pioche djardin match champion:weights=mine.npz champion",
-    )
+    ),
 )
 @click.argument("bot", type=click.Choice(["expectimax", "champion"]))
 @click.argument("output", type=click.Path())
@@ -112,6 +119,8 @@ def train(
 
     With no option, this is how the shipped weights were made.
     """
+    from tqdm import tqdm
+
     from pioche.solvers.djardin.evaluation import save_weights
     from pioche.solvers.djardin.training import Training
 

@@ -6,11 +6,10 @@ from typing import Any
 
 import click
 
-from pioche import documents
 from pioche.cli.common import ANY_PATH, Command, Count, use_colour
+from pioche.djardin_files import read_deck, read_records
 from pioche.engine.djardin.game import MAX_SEED
-from pioche.engine.djardin.notation import read_deck
-from pioche.engine.djardin.record import Record, read_records
+from pioche.engine.djardin.record import Record
 from pioche.engine.djardin.rules import (
     MATHABLE,
     MAX_HAND_SIZE,
@@ -104,8 +103,16 @@ def show_table(table: Table, marked: Iterable[Place] = ()) -> None:
     click.echo(f"\n{table_text(table, marked=set(marked), colour=use_colour())}\n")
 
 
+def placements_with_sums(table: Table, chain: Iterable[Placement]) -> list[dict[str, Any]]:
+    placements = []
+    for placement in chain:
+        placements.append({**placement._asdict(), "sum": table.sum_for(placement)})
+        table = table.lay(placement)
+    return placements
+
+
 def chain_lines(table: Table, chain: Iterable[Placement]) -> list[str]:
-    placements = documents.turn(table, chain, left=())["placements"]
+    placements = placements_with_sums(table, chain)
     return ["{card:>6} = {sum:<9} at {at}".format(**placement) for placement in placements]
 
 

@@ -1,7 +1,6 @@
 """`pioche djardin play`: people and bots at the terminal."""
 
 import re
-import secrets
 import sys
 import time
 from contextlib import closing, suppress
@@ -23,13 +22,13 @@ from pioche.cli.djardin.options import (
     show_table,
     turn_text,
 )
+from pioche.djardin_files import GameFile
 from pioche.engine.djardin.game import without
 from pioche.engine.djardin.rules import MAX_PLAYERS, Placement, Play, Rules
 from pioche.engine.errors import IllegalMoveError, PiocheError
 from pioche.engine.text import printable, quoted, source_name
 from pioche.files import check_outputs
 from pioche.play import LEVELS, MAX_TARGET
-from pioche.play.saving import GameFile
 
 if TYPE_CHECKING:
     from pioche.play.djardin import Sitting
@@ -49,13 +48,14 @@ _RESUMING = {"bots", "record", "resume"}  # The options that a saved game does n
 
 
 @click.command(
+    short_help="Play in the terminal, or resume.",
     epilog=f"\b\nOn your turn:\n{HELP}\n\n{BOTS_HELP}"
     + examples(
         "pioche djardin play --level easy --points 50",
         "pioche djardin play greedy --seat 1 --record game.jsonl",
         "pioche djardin play --resume game.jsonl",
         "pioche djardin play --people 2",
-    )
+    ),
 )
 @click.argument("bots", nargs=-1, metavar="[BOT]...")
 @click.option(
@@ -96,6 +96,8 @@ def play(
     rules: Rules,
 ) -> None:
     """Play in the terminal, with two to four seats. Alone, you meet champion by default."""
+    import secrets
+
     from pioche.play.djardin import Person, Sitting
     from pioche.solvers.djardin.hosting.naming import source_files
 

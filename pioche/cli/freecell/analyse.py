@@ -1,11 +1,14 @@
 """The commands `analyse` and `rate`."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 
-from pioche import documents, freecell
+from pioche import documents
 from pioche.cli.common import (
     ANY_PATH,
     budget_options,
@@ -27,7 +30,10 @@ from pioche.engine.freecell.board import Board
 from pioche.engine.freecell.notation.move_writer import move_json, steps
 from pioche.engine.text import source_name
 from pioche.files import check_outputs, output_file
-from pioche.solvers.freecell.result import Budget
+
+if TYPE_CHECKING:
+    from pioche.solvers.freecell.analysis import Analysis
+    from pioche.solvers.freecell.result import Budget
 
 _MARKS = {"solved": "wins", "undecided": "undecided", "impossible": "loses"}
 _VERDICTS = {
@@ -68,11 +74,13 @@ def analyse(
 
     Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
     """
+    from pioche.solvers.freecell import analysis
+
     check_outputs(jsonl)
     played = play_moves(source, reading)
     if not as_json:
         show_board(source, played)
-    found = freecell.analyse(played.board, **vars(budget))
+    found = analysis.analyse(played.board, budget)
     if as_json:
         print_json(documents.analysis(found, source.deal))
     else:
@@ -82,7 +90,7 @@ def analyse(
     raise SystemExit(EXIT_CODES[found.verdict])
 
 
-def _lines(found: "freecell.Analysis") -> Iterator[str]:
+def _lines(found: Analysis) -> Iterator[str]:
     yield "The game is won." if found.board.is_won else _VERDICTS[found.verdict]
     if found.moves:
         yield ""
@@ -95,11 +103,12 @@ def _lines(found: "freecell.Analysis") -> Iterator[str]:
 def _write_labels(path: str, board: Board, deal: int | None, budget: Budget) -> None:
     """A line for the position before each move of `solve`'s solution, or one if it has none."""
     from pioche.benchmarks.surveys.positions import LINES_FORMAT
+    from pioche.solvers.freecell import analysis, solver
 
-    solution = freecell.solve(board, **vars(budget)).moves
+    solution = solver.solve(board, "short", budget).moves
     with output_file(path) as file:
         for move in solution or [None]:
-            line = documents.analysis(freecell.analyse(board, **vars(budget)), deal)
+            line = documents.analysis(analysis.analyse(board, budget), deal)
             line = {"format": LINES_FORMAT, **line, "played": move and move_json(move)}
             file.write(json.dumps(line) + "\n")
             board = board.play(move) if move else board
@@ -125,7 +134,9 @@ def rate(source: Source, budget: Budget, as_json: bool) -> None:
 
     Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
     """
-    found = freecell.rate(source.board, **vars(budget))
+    from pioche.solvers.freecell import difficulty
+
+    found = difficulty.rate(source.board, budget)
     if as_json:
         print_json(documents.rating(found, source.deal))
     else:

@@ -32,9 +32,11 @@ from pioche.cli.freecell.source import (
     show_board,
     source_argument,
 )
+from pioche.engine.freecell.notation import move_writer
 from pioche.engine.freecell.notation.move_writer import steps
 from pioche.engine.freecell.rules import Rules, names
 from pioche.engine.text import source_name
+from pioche.files import check_outputs, output_file
 from pioche.solvers.freecell.registry import LEVELS, METHODS, Heuristic
 
 if TYPE_CHECKING:
@@ -51,12 +53,13 @@ method_option = click.option(
 
 
 @click.command(
+    short_help="Print a board.",
     epilog=examples(
         "pioche freecell deal 617",
         "pioche freecell deal 40000 --numbering pysol --game seahaven",
         "pioche freecell deal typed.txt > clean.txt",
         "pioche freecell deal --difficulty hard",
-    )
+    ),
 )
 @click.argument("source", type=ANY_PATH, required=False)
 @rule_options
@@ -140,26 +143,25 @@ def solve(
 
     Exit code: 0 solved, 1 proved impossible, 2 bad input, 3 undecided within the limits.
     """
-    from pioche import freecell
+    from pioche import solving
 
     if notation and as_json:
         raise click.UsageError("Choose one of --notation and --json.")
-    if html is not None or proof is not None:
-        from pioche import files
-
-        files.check_outputs(html, proof)
+    check_outputs(html, proof)
     played = play_moves(source, reading)
     if not (notation or as_json):
         show_board(source, played)
     search: dict[str, Any] = {"method": method, "heuristic": heuristic, "beam": beam}
-    result = freecell.solve(played.board, proof=proof, **search, **vars(budget))
+    result = solving.solve(played.board, proof=proof, **search, **vars(budget))
     if html is not None:
-        with files.output_file(html) as file:
-            file.write(freecell.solution_page(result, title=source.page_title(played)))
+        from pioche.pages.freecell import solution_page
+
+        with output_file(html) as file:
+            file.write(solution_page(result, title=source.page_title(played)))
     if as_json:
         print_json(documents.solve(result, source.deal))
     elif notation:
-        codes = freecell.notation(played.board, result.moves, reading=reading or "listed")
+        codes = move_writer.notation(played.board, result.moves, reading or "listed")
         click.echo(codes, nl=bool(result.moves))
         notice(_summary(result))
     else:
@@ -221,13 +223,13 @@ def hint(source: Source, reading: str | None, method: str, budget: Budget, as_js
 
     Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
     """
-    from pioche import freecell
+    from pioche import solving
     from pioche.solvers.freecell import hint as hints
 
     played = play_moves(source, reading)
     if not as_json:
         show_board(source, played)
-    search = functools.partial(freecell.solve, method=method, **vars(budget))
+    search = functools.partial(solving.solve, method=method, **vars(budget))
     found = hints.hint(source.board, played.turns, search, functools.partial(search, method="fast"))
     if as_json:
         print_json(documents.hint(found, source.deal))

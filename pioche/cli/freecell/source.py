@@ -19,7 +19,8 @@ from pioche.engine.freecell.notation.drawing import board_text, painted
 from pioche.engine.freecell.notation.move_writer import READINGS
 from pioche.engine.freecell.replay import Replay, played_so_far
 from pioche.engine.freecell.rules import Rules, chosen_rules, describe, rules_text, stated_rules
-from pioche.engine.text import quoted, read_text, source_name
+from pioche.engine.text import quoted, source_name
+from pioche.solvers.inputs import read_text
 
 if TYPE_CHECKING:
     from pioche.engine.freecell.notation.move_reader import MoveList

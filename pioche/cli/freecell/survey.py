@@ -1,13 +1,15 @@
 """`pioche freecell survey`, `sweep` and `fewest-cells`."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from pioche import documents, files, freecell
+from pioche import documents, files
 from pioche.cli import common
 from pioche.cli.common import Count, examples, json_option, print_json, runner_options, stacked
 from pioche.cli.freecell.source import (
@@ -17,11 +19,12 @@ from pioche.cli.freecell.source import (
     load_source,
     typed_rules,
 )
-from pioche.cli.freecell.survey_text import fewest_range_text, fewest_text, survey_text, sweep_text
 from pioche.engine.errors import worded
 from pioche.engine.freecell.rules import GAMES, Rules, describe
 from pioche.solvers.freecell.registry import METHODS
-from pioche.solvers.freecell.result import Budget
+
+if TYPE_CHECKING:
+    from pioche.solvers.freecell.result import Budget
 
 _NUMBERS = re.compile(r"\d+(?:(?:[-–,]|\.\.)\d+)*")
 _ONE_NUMBER = re.compile(r"\d+(?:,\d{3})*")
@@ -108,8 +111,11 @@ def survey(as_json: bool, **options: Any) -> None:
     With - as the FILE of --csv or --jsonl, the rows go to standard output and the summary to
     standard error.
     """
+    from pioche import surveys
+    from pioche.cli.freecell.survey_text import survey_text
+
     is_piped = _takes_stdout(as_json, options["csv"], options["jsonl"])
-    found = freecell.survey(**_typed(options | {"rules": typed_rules()}))
+    found = surveys.survey(**_typed(options | {"rules": typed_rules()}))
     if as_json:
         print_json(documents.survey(found))
     else:
@@ -117,11 +123,12 @@ def survey(as_json: bool, **options: Any) -> None:
 
 
 @click.command(
+    short_help="Survey the same deals under several rules.",
     epilog=examples(
         "pioche freecell sweep 1-1000 --cells 0-4 --max-states 1M --plot cells.png",
         "pioche freecell sweep --sample 2000 --game all",
         "pioche freecell sweep 1-500 --cells 2,4 --columns 6-8 --max-states 1M --csv table.csv",
-    )
+    ),
 )
 @click.option(
     "--game", "games", type=_games, metavar="LIST", default="freecell", show_default=True,
@@ -142,6 +149,9 @@ def sweep(as_json: bool, plot: str | None, **options: Any) -> None:
 
     DEALS and the limits are as for `survey`.
     """
+    from pioche import freecell
+    from pioche.cli.freecell.survey_text import sweep_text
+
     is_piped = _takes_stdout(as_json, options["csv"])
     files.check_picture(plot, None if is_piped else options["csv"], options["store"])
     found = freecell.sweep(**_typed(options))
@@ -201,7 +211,8 @@ def fewest_cells(
     """
     wants_rows = any(option is not None for option in (csv, where["store"], where["scheduler"]))
     if _NUMBERS.fullmatch(source) and not _ONE_NUMBER.fullmatch(source):
-        from pioche.surveys import fewest_cells_of_range  # Too slow for --help.
+        from pioche.cli.freecell.survey_text import fewest_range_text
+        from pioche.surveys import fewest_cells_of_range
 
         is_piped = _takes_stdout(as_json, csv)
         columns = fewest_cells_of_range(source, rules, numbering, budget, csv, **where)
@@ -218,7 +229,10 @@ def fewest_cells(
 
 
 def _of_board(source: Source, budget: Budget, as_json: bool) -> None:
-    found = freecell.fewest_cells(source.board, **vars(budget))
+    from pioche.cli.freecell.survey_text import fewest_text
+    from pioche.solvers.freecell import analysis
+
+    found = analysis.fewest_cells(source.board, **vars(budget))
     if as_json:
         print_json(documents.fewest_cells(found, source.deal))
     else:

@@ -4,14 +4,11 @@ import math
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from pioche.benchmarks.surveys.summary import Survey
 from pioche.engine.freecell.rules import MAX_CELLS, RANKS
 from pioche.engine.text import printable
-
-if TYPE_CHECKING:  # It loads the searches, which --help should not wait for.
-    from pioche.solvers.freecell.analysis import FewestCells
+from pioche.solvers.freecell.analysis import FewestCells
 
 _LISTED_WHOLE, _LISTED_OF_MANY = 200, 20
 _LABEL_WIDTH, _WIDTH, _BAR_WIDTH = 12, 80, 30
@@ -90,7 +87,7 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def fewest_text(fewest: "FewestCells") -> str:
+def fewest_text(fewest: FewestCells) -> str:
     lines = [
         f"{_counted(cells, 'cell'):<8} {result.verdict:<11} {_counted(result.states, 'state')}"
         + (f" (reached --max-{result.limit})" if result.verdict == "undecided" else "")

@@ -21,11 +21,12 @@ from pioche.engine.text import source_name
 
 
 @click.command(
+    short_help="Check that a list of moves wins.",
     epilog=examples(
         "pioche freecell verify 617 moves.txt",
         "pioche freecell solve 617 --json | pioche freecell verify 617 -",
         "fc-solve -m -snx board.txt | pioche freecell verify board.txt -",
-    )
+    ),
 )
 @source_argument
 @click.argument("moves_file", type=ANY_PATH)
@@ -68,6 +69,7 @@ def _reading(replay: Replay) -> str:
 
 @click.command(
     "check-proof",
+    short_help="Check a proof of loss.",
     epilog=examples(
         "pioche freecell solve 11982 --proof 11982.proof",
         "pioche freecell check-proof 11982 11982.proof",
@@ -84,7 +86,7 @@ def check_proof(source: Source, file: str, as_json: bool) -> None:
     Exit code: 0 if FILE proves that position lost under these rules, 1 if it does not, 2 if it
     cannot be read.
     """
-    from pioche.proofs import fault_in
+    from pioche.solving import fault_in
 
     fault = fault_in(source.board, file)
     if as_json:

@@ -19,9 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from pioche.engine.errors import PiocheError
-from pioche.engine.text import quoted, read_text
+from pioche.engine.text import quoted
 from pioche.solvers.djardin.bots.base import BuiltIn
 from pioche.solvers.djardin.bots.names import BOTS, built_in, literal, parse_options
+from pioche.solvers.inputs import read_text
 
 MAX_SOURCE_BYTES = 4 * 2**20
 _USERS_BOT = re.compile(r"(.+?):([^\W\d]\w*)(?::(\w+=.*))?", re.DOTALL)
