@@ -51,8 +51,17 @@ class View:
 
     @property
     def can_draw(self) -> bool:
-        """Whether Exchange and Replace are legal."""
+        """Whether a card is left to draw. By the rule book, Exchange and Replace are then legal."""
         return self.stock_size + self.discard_size > 0
+
+    @property
+    def exchange_limit(self) -> int:
+        """The most cards that the seat may exchange now, which is 0 if it may not."""
+        return min(self.rules.exchange_limit(self.stock_size + self.discard_size), len(self.hand))
+
+    @property
+    def can_replace(self) -> bool:
+        return self.rules.can_replace(self.stock_size + self.discard_size)
 
     def placements(self) -> list[Placement]:
         """What can be laid now, in the order of (card, row, column)."""
@@ -60,16 +69,12 @@ class View:
 
     def actions(self) -> Iterator[Action]:
         """Every legal action: `Replace()`, then the exchanges, then the plays."""
-        return itertools.chain([Replace()] * self.can_draw, self.exchanges(), self.plays())
+        return itertools.chain([Replace()] * self.can_replace, self.exchanges(), self.plays())
 
     def exchanges(self) -> Iterator[Exchange]:
         """One for each different set of cards: up to 255 for a hand of 8."""
-        choices = [
-            [(card,) * n for n in range(held + 1)] for card, held in Counter(self.hand).items()
-        ]
-        for groups in itertools.product(*choices) if self.can_draw else ():
-            if cards := sum(groups, ()):
-                yield Exchange(cards)
+        groups = _groups(list(Counter(self.hand).items()), self.exchange_limit)
+        return map(Exchange, filter(None, groups))
 
     def plays(self) -> Iterator[Play]:
         """One chain for each outcome, shortest first. There can be millions."""
@@ -96,6 +101,16 @@ class View:
         """
         seen = Counter(self.hand + self.discards + self.played())
         return tuple((Counter(self.rules.deck) - seen).elements())
+
+
+def _groups(held: list[tuple[int, int]], most: int) -> Iterator[tuple[int, ...]]:
+    """Each different group of at most so many cards, out of these (card, copies)."""
+    if not held or not most:
+        yield ()
+        return
+    card, copies = held[0]
+    for count in range(min(copies, most) + 1):
+        yield from ((card,) * count + rest for rest in _groups(held[1:], most - count))
 
 
 def without(
@@ -196,10 +211,12 @@ class Game:
             return self._play(tuple(action.placements))
         if not isinstance(action, Exchange | Replace):
             raise IllegalMoveError(f"an action is a Play, Exchange or Replace, not {action!r:.60}")
-        if not self._can_draw():
+        if not self._drawable:
             raise IllegalMoveError(Message("dj_nothing_to_draw"))
         if isinstance(action, Exchange):
             return self._exchange(tuple(action.cards), drawing)
+        if not self.rules.can_replace(self._drawable):
+            raise IllegalMoveError(Message("dj_no_replace"))
         game, (card,) = self._draw(1, drawing)
         return replace(game, drawn=card)
 
@@ -225,9 +242,13 @@ class Game:
     def _exchange(self, cards: tuple[int, ...], drawing: Sequence[int] | None) -> "Game":
         if not cards:
             raise IllegalMoveError(Message("dj_empty_exchange"))
-        kept = without(self.hands[self.seat], cards)
+        kept, extra = without(self.hands[self.seat], cards), self.rules.extra_draw
+        if not (most := self.rules.exchange_limit(self._drawable)):
+            raise IllegalMoveError(Message("dj_few_to_draw", extra=extra))
+        if len(cards) > most:
+            raise IllegalMoveError(Message("dj_exchange_limit", count=most))
         discards = self._own(self.discards, self.discards[self.seat] + cards)
-        game, drew = replace(self, discards=discards)._draw(len(cards) + 1, drawing)
+        game, drew = replace(self, discards=discards)._draw(len(cards) + extra, drawing)
         turns = (*self.turns, Turn(self.seat, "exchange", discarded=cards, drew=drew))
         return replace(game, hands=self._own(self.hands, kept + drew), turns=turns)
 
@@ -252,11 +273,13 @@ class Game:
             drew.append(stock.pop())
         return replace(self, stock=tuple(stock), discards=discards, shuffler=shuffler), tuple(drew)
 
-    def _can_draw(self) -> bool:
-        return bool(self.stock) or any(self.discards)
+    @property
+    def _drawable(self) -> int:
+        return len(self.stock) + sum(map(len, self.discards))
 
     def _must_pass(self) -> bool:
-        if self.over or self._can_draw() or self.drawn is not None:
+        may_draw = self.rules.exchange_limit(left := self._drawable) or self.rules.can_replace(left)
+        if may_draw or self.over or self.drawn is not None:
             return False
         return not self.table.placements(self.hands[self.seat])
 
@@ -284,7 +307,7 @@ def lay_out(cards: Sequence[int], players: int, rules: Rules, shuffler: int = 0)
     size = rules.hand_size
     hands = tuple(tuple(sorted(cards[seat * size : (seat + 1) * size])) for seat in range(players))
     rest = cards[players * size :]
-    table = Table(dict(zip(SQUARE, rest, strict=False)), size=rules.table_size)
+    table = Table(dict(zip(SQUARE, rest, strict=False)), rules=rules)
     return Game(
         rules=rules,
         hands=hands,

@@ -15,6 +15,7 @@ from pioche.engine.djardin.rules import (
     Place,
     Play,
     Replace,
+    Rules,
 )
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import PiocheError
@@ -65,7 +66,7 @@ def parse_last_turns(text: str) -> list[tuple[Kind, int] | None]:
     return turns
 
 
-def parse_table(text: str, *, size: int = STANDARD.table_size) -> Table:
+def parse_table(text: str, *, size: int | None = None, rules: Rules = STANDARD) -> Table:
     """Top cards in rows split by "/" or line ends, with "." for a free place: "4 10 / 17 2"."""
     text = clean(text)
     if re.search(r"(^|[,/\n])\s*,|,\s*/", text):
@@ -89,7 +90,7 @@ def parse_table(text: str, *, size: int = STANDARD.table_size) -> Table:
                 tops[row, column] = parse_number(word, f"the table, row {row}")
     if not tops:
         raise PiocheError('the table has no card; it looks like "4 10 / 17 2"')
-    return Table(tops, size=size)
+    return Table(tops, size=size, rules=rules)
 
 
 def action_document(action: Action | Place, drawn: int | None = None) -> dict[str, Any]:
@@ -117,6 +118,8 @@ def question(
         "table": [{"card": card, "at": at} for at, card in view.table.items()],
         "placements": [way._asdict() for way in view.placements()],
         "can_draw": view.can_draw,
+        "exchange_limit": view.exchange_limit,
+        "can_replace": view.can_replace,
         "hand_sizes": view.hand_sizes,
         "stock_size": view.stock_size,
         "discard_size": view.discard_size,

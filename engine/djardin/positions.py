@@ -1,5 +1,6 @@
 """Positions that no deal led to: described, edited, or sampled from what a seat has seen."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 _EXCHANGED: tuple[Kind, int] = "exchange", 0
 _REPLACED: tuple[Kind, int] = "replace", 1
+_PASSED: tuple[Kind, int] = "pass", 0
 
 
 def describe_view(
@@ -39,13 +41,16 @@ def describe_view(
     opponents: Iterable[int] | None = None,
     *,
     covered: Iterable[int] = (),
-    rules: Rules = STANDARD,
+    rules: Rules | None = None,
 ) -> View:
     """What seat 0 sees on its turn at a real table.
 
     `opponents` are the sizes of the other hands in the order of play: by default one, as dealt.
     `covered` are cards known to lie under the top ones. All other cards are in the stock.
+    The `rules` are by default the standard game's, with any house rules of the table's.
     """
+    if rules is None:
+        rules = Rules(**table.rules.house_rules()) if isinstance(table, Table) else STANDARD
     sizes = (checked_rules(rules).hand_size,) if opponents is None else tuple(opponents)
     cards = tuple(hand)
     view = View(
@@ -64,7 +69,7 @@ def describe_game(
     stock: Iterable[int] = (),
     covered: Iterable[int] = (),
     seed: int = 0,
-    rules: Rules = STANDARD,
+    rules: Rules | None = None,
 ) -> Game:
     """A game with seat 0 to move. `stock` is the next cards to be drawn; `seed` orders the rest."""
     held = tuple(checked_cards("a hand", tuple(hand)) for hand in hands)
@@ -72,7 +77,7 @@ def describe_game(
     view = describe_view(table, held[0], map(len, held[1:]), covered=covered, rules=rules)
     first = tuple(stock)
     placed = (*sum(held[1:], ()), *checked_cards("the stock", first))
-    _check_copies(rules, (*view.hand, *view.played(), *placed))
+    _check_copies(view.rules, (*view.hand, *view.played(), *placed))
     seed = whole_number("the seed", seed, 0, MAX_SEED)
     rest, shuffler = shuffled(without(view.unseen(), placed), seed)
     return _game(
@@ -88,7 +93,8 @@ def guess_turns(
     `last_turns` are the opponents' in the order of play, or None where one is not known. An
     exchange of 0 cards stands for one of any size.
     """
-    dealt, players = view.rules.hand_size, len(view.hand_sizes)
+    rules, players = view.rules, len(view.hand_sizes)
+    dealt, extra = rules.hand_size, rules.extra_draw
     sizes = view.hand_sizes[view.seat :] + view.hand_sizes[: view.seat]
     told = [None] * players if last_turns is None else [None, *last_turns]
     if len(told) != players:
@@ -99,27 +105,36 @@ def guess_turns(
     has_refilled = len(view.table) - len(SQUARE) > sum(max(dealt - size, 0) for size in sizes)
     by_seat: list[list[tuple[Kind, int]]] = []
     for size, given in zip(sizes, told, strict=True):
-        last = [_EXCHANGED] * (has_refilled and size == dealt)
+        last = [_EXCHANGED] * (has_refilled and size == dealt > extra)
         if given is not None:
-            last = [_checked_last_turn(given, size, len(view.rules.deck))]
-        gain = size - dealt + sum({"play": n, "exchange": -1}.get(kind, 0) for kind, n in last)
-        by_seat.append([("play", -gain)] if gain < 0 else [_EXCHANGED] * gain)
-        by_seat[-1] += last
+            last = [_checked_last_turn(given, size, rules)]
+        gain = size - dealt + sum({"play": n, "exchange": -extra}.get(kind, 0) for kind, n in last)
+        if gain > 0 and not extra:
+            raise PiocheError(Message("dj_hand_grew", size=dealt + gain, dealt=dealt))
+        exchanges = math.ceil(gain / extra) if gain > 0 else 0
+        laid = exchanges * extra - gain
+        by_seat.append([_EXCHANGED] * exchanges)
+        by_seat[-1] += [("play", laid)] * (laid > 0) + last
     count = max(max(len(turns) * players - seat for seat, turns in enumerate(by_seat)), 0)
     seats = (-back % players for back in range(1, count + 1))
-    # Only a replacement leaves a hand's size as it was.
-    return [by_seat[seat].pop() if by_seat[seat] else _REPLACED for seat in seats][::-1]
+    idle = _PASSED if rules.no_replace else _REPLACED  # These leave a hand's size as it was.
+    return [by_seat[seat].pop() if by_seat[seat] else idle for seat in seats][::-1]
 
 
-def _checked_last_turn(turn: tuple[Kind, int], size: int, deck: int) -> tuple[Kind, int]:
+def _checked_last_turn(turn: tuple[Kind, int], size: int, rules: Rules) -> tuple[Kind, int]:
+    deck, extra = len(rules.deck), rules.extra_draw
     match turn:
         case ("replace", _):
+            if rules.no_replace:
+                raise PiocheError(Message("dj_no_replace"))
             return _REPLACED
         case ("play", count):
             return "play", whole_number("dj_number_laid", count, 1, deck - size)
         case ("exchange", count):
-            if whole_number("dj_number_exchanged", count, 1, deck) >= size:
-                raise PiocheError(Message("dj_large_exchange", count=count, size=size))
+            most = rules.max_exchange or deck
+            if whole_number("dj_number_exchanged", count, 1, most) + extra > size:
+                drew = count + extra
+                raise PiocheError(Message("dj_large_exchange", count=count, drew=drew, size=size))
             return "exchange", int(count)
     raise PiocheError(f'a last turn is ("exchange", 3), ("play", 2) or the like, not {turn!r:.40}')
 
@@ -169,7 +184,7 @@ def _game(
 def _respect_passes(view: View, cards: list[int], holders: Sequence[int]) -> None:
     """Reorder the cards so that no seat holds one which it could have laid when it passed.
 
-    A seat passes only once nothing is left to draw, so it cannot have gained a card since.
+    A seat passes only once too little is left to draw, so it cannot have gained a card since.
     """
     if all(turn.kind != "pass" for turn in view.history):
         return
@@ -178,7 +193,7 @@ def _respect_passes(view: View, cards: list[int], holders: Sequence[int]) -> Non
     for turn in view.history:
         if turn.kind == "pass":
             barred[turn.seat] |= {card for card, _ in table.placements(cards)}
-        table = Table({**table, **{at: card for card, at in turn.placements}}, size=table.size)
+        table = table.showing(turn.placements)
     slot_of: dict[int, int] = {}  # By index of a card: a matching, grown by augmenting paths.
 
     def fill(slot: int, tried: set[int]) -> bool:
@@ -235,7 +250,9 @@ def checked_view(view: View, drawn: int | None = None, *, counting: bool = True)
         raise PiocheError(Message("dj_large_view", most=MAX_CARDS))
     _check_copies(view.rules, seen if counting else set(seen))
     view = _with_cards_counted(view, len(seen)) if counting else view
-    if drawn is None and not view.can_draw and not view.placements():
+    if drawn is not None and view.rules.no_replace:
+        raise IllegalMoveError(Message("dj_no_replace"))
+    if drawn is None and not (view.exchange_limit or view.can_replace or view.placements()):
         raise IllegalMoveError(Message("dj_no_action"))
     return view
 
@@ -260,10 +277,9 @@ def _with_checked_fields(view: View) -> View:
     sizes = [whole_number("dj_size_of_a_hand", size, 1, MAX_CARDS) for size in view.hand_sizes]
     sizes[seat] = len(view.hand)
     table, opening = (
-        given if isinstance(given, Table) and given.size == rules.table_size
-        else Table(given, size=rules.table_size)
+        given if isinstance(given, Table) and given.rules == rules else Table(given, rules=rules)
         for given in (view.table, view.opening)
-    )  # fmt: skip
+    )
     if not table:
         raise PiocheError(Message("dj_empty_table"))
     stock = whole_number("the size of the stock", view.stock_size, 0, cards)
@@ -278,11 +294,11 @@ def _with_checked_fields(view: View) -> View:
 
 def opening_sizes(view: View) -> list[int] | None:
     """The sizes of the hands before the history; None if that cannot have led to the view."""
-    sizes, tops = list(view.hand_sizes), dict(view.opening)
+    sizes, tops, extra = list(view.hand_sizes), dict(view.opening), view.rules.extra_draw
     for number, turn in reversed(list(enumerate(view.history))):
         if not _is_whole(turn) or turn.seat != number % len(sizes):
             return None
-        sizes[turn.seat] += {"play": turn.size, "exchange": -1}.get(turn.kind, 0)
+        sizes[turn.seat] += {"play": turn.size, "exchange": -extra}.get(turn.kind, 0)
         if not (turn.size if turn.kind == "exchange" else 1) <= sizes[turn.seat] <= MAX_CARDS:
             return None
     tops.update((at, card) for turn in view.history for card, at in turn.placements)
@@ -315,6 +331,6 @@ def check_action(view: View, action: Action | Place, drawn: int | None = None) -
         view.table.cover(placement := Placement(drawn, as_place(action)))
         return placement.at
     hands = [view.hand] + [view.hand[:1]] * (len(view.hand_sizes) - 1)
-    stock = view.hand[:1] * (len(view.hand) + 1) * view.can_draw
+    stock = view.hand[:1] * (view.stock_size + view.discard_size)
     _game(replace(view, history=()), hands, stock, [()] * len(hands), 0).step(cast(Action, action))
     return action

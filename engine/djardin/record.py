@@ -15,12 +15,12 @@ from pioche.engine.djardin.game import (
     shuffled,
     without,
 )
-from pioche.engine.djardin.rules import MATHABLE, SQUARE, STANDARD, Placement, Rules, Turn
+from pioche.engine.djardin.rules import SQUARE, STANDARD, Placement, Rules, Turn
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.text import quoted
 
-FORMAT = 1
+FORMAT = 2  # A game with no house rule is still written as format 1.
 _SHUFFLE_PREFIX = "splitmix64:"
 _KINDS = ("play", "exchange", "replace", "pass")
 _TYPE_NAMES = {int: "a whole number", str: "text", list: "a list", dict: "an object"}
@@ -149,16 +149,10 @@ def record_line(record: Record) -> str:
 
 
 def record_document(record: Record) -> dict[str, Any]:
-    rules = record.rules
     document: dict[str, Any] = {
-        "format": FORMAT,
+        "format": FORMAT if record.rules.house_rules() else 1,
         "bots": record.bots,
-        "rules": {
-            "hand_size": rules.hand_size,
-            "table_size": rules.table_size,
-            "max_turns": rules.max_turns,
-            **({} if rules.deck == MATHABLE else {"deck": rules.deck}),
-        },
+        "rules": record.rules.stated(),
         "hands": record.hands,
         "table": [[record.table[row, column] for column in (0, 1)] for row in (0, 1)],
         "turns": [_turn_document(turn) for turn in record.turns],
@@ -204,7 +198,7 @@ def parse_numbers(values: Any, what: str) -> tuple[int, ...]:
 
 def parse_record(document: Any) -> Record:
     version = json_field(document, "format", int)
-    if version != FORMAT:
+    if not 1 <= version <= FORMAT:
         code = "dj_newer_record" if version > FORMAT else "dj_unknown_record"
         raise PiocheError(Message(code, version=version, known=FORMAT))
     hands = tuple(
@@ -225,7 +219,7 @@ def parse_record(document: Any) -> Record:
         rules=rules,
         bots=tuple(typed(bot, str, "a bot's name") for bot in json_field(document, "bots", list)),
         hands=hands,
-        table=Table({at: rows[at[0]][at[1]] for at in SQUARE}, size=rules.table_size),
+        table=Table({at: rows[at[0]][at[1]] for at in SQUARE}, rules=rules),
         turns=tuple(_turn(turn, f"turn {number}") for number, turn in turns),
         winner=None if document.get("winner", 0) is None else json_field(document, "winner", int),
         points=json_field(document, "points", int),
@@ -242,18 +236,17 @@ def _shuffle(text: Any) -> int | None:
 
 
 def _rules(document: Any, hands: tuple[tuple[int, ...], ...]) -> Rules:
-    settings = {
-        "hand_size": len(hands[0]) if hands else STANDARD.hand_size,
-        "table_size": STANDARD.table_size,
-        "max_turns": STANDARD.max_turns,
-        "deck": list(MATHABLE),
-    } | typed(document, dict, '"rules"')
-    deck = parse_numbers(settings.pop("deck"), "the deck")
-    if unknown := set(settings) - {"hand_size", "table_size", "max_turns"}:
+    given = typed(document, dict, '"rules"')
+    if unknown := given.keys() - vars(STANDARD).keys():
         raise PiocheError(f"the rule {quoted(min(unknown))} is unknown to this Pioche")
-    return Rules(
-        deck=deck, **{key: json_field(settings, key, int, "the rules") for key in settings}
-    )
+    settings: dict[str, Any] = {"hand_size": len(hands[0])} if hands else {}
+    for name, value in given.items():
+        if name == "deck":
+            settings[name] = parse_numbers(value, "the deck")
+        elif value is not None:  # Data frames write a null for a rule that other games have.
+            kind = int if name == "max_exchange" else type(getattr(STANDARD, name))
+            settings[name] = value if kind is bool else json_field(given, name, kind, "the rules")
+    return Rules(**settings)
 
 
 def _turn(document: Any, owner: str) -> Turn:

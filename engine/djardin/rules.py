@@ -24,6 +24,10 @@ MAX_HAND_SIZE = 12
 MIN_TABLE_SIZE = 3
 MAX_TABLE_SIZE = 64
 MAX_TURNS = 10_000
+MAX_EXTRA_DRAW = 3
+OPERATIONS = "+-*/"
+HOUSE_RULES = ("extra_draw", "max_exchange", "no_replace", "no_cover", "operations")
+_OTHER_SIGNS = str.maketrans("xX×−–:÷", "***--//", " ,")
 
 
 def named(what: str) -> str:
@@ -55,15 +59,27 @@ def coordinates(table_size: int) -> range:
     return range(first, first + table_size)
 
 
-def sums(a: int, b: int) -> dict[int, str]:
+def sums(a: int, b: int, operations: str) -> dict[int, str]:
     """Each value that two cards give, with the simplest sum that gives it."""
-    high, low = max(a, b), min(a, b)
-    found = {a + b: f"{a} + {b}"}
-    found.setdefault(high - low, f"{high} − {low}")
-    found.setdefault(a * b, f"{a} × {b}")
-    if low and high % low == 0:
-        found.setdefault(high // low, f"{high} ÷ {low}")
+    found: dict[int, str] = {}
+    for first, second in (a, b), (b, a):
+        if "/" in operations and second and first % second == 0:
+            found[first // second] = f"{first} ÷ {second}"
+    if "*" in operations:
+        found[a * b] = f"{a} × {b}"
+    if "-" in operations:
+        found[abs(a - b)] = f"{max(a, b)} − {min(a, b)}"
+    if "+" in operations:
+        found[a + b] = f"{a} + {b}"
     return found
+
+
+def checked_operations(text: object) -> str:
+    """Signs as people type them, in the form and the order of `OPERATIONS`."""
+    signs = set(text.translate(_OTHER_SIGNS)) if isinstance(text, str) else set()
+    if not signs or not signs <= set(OPERATIONS):
+        raise PiocheError(Message("dj_operations", value=f"{text!r:.40}"))
+    return "".join(sign for sign in OPERATIONS if sign in signs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +90,11 @@ class Rules:
     hand_size: int = 8
     table_size: int = 32
     max_turns: int = 200
+    extra_draw: int = 1  # An exchange draws this many more cards than it discards.
+    max_exchange: int | None = None
+    no_replace: bool = False
+    no_cover: bool = False  # A play goes on free places only.
+    operations: str = OPERATIONS
 
     def __post_init__(self) -> None:
         checked = {
@@ -83,14 +104,46 @@ class Rules:
                 "dj_table_size", self.table_size, MIN_TABLE_SIZE, MAX_TABLE_SIZE
             ),
             "max_turns": whole_number("dj_turn_limit", self.max_turns, 1, MAX_TURNS),
+            "extra_draw": whole_number("dj_extra_draw", self.extra_draw, 0, MAX_EXTRA_DRAW),
+            "operations": checked_operations(self.operations),
         }
+        if (most := self.max_exchange) is not None:
+            checked["max_exchange"] = whole_number("dj_max_exchange", most, 1, MAX_CARDS)
+        for name in ("no_replace", "no_cover"):
+            if (value := getattr(self, name)) not in (True, False):
+                raise PiocheError(f"{name} must be true or false, not {value!r:.40}")
+            checked[name] = bool(value)
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
-        deck = "" if self.deck == MATHABLE else f"deck={self.deck}, "
-        sizes = f"hand_size={self.hand_size}, table_size={self.table_size}"
-        return f"Rules({deck}{sizes}, max_turns={self.max_turns})"
+        return f"Rules({', '.join(f'{name}={value!r}' for name, value in self.stated().items())})"
+
+    def stated(self) -> dict[str, Any]:
+        """The three sizes, and whatever else differs from the standard game."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name in ("hand_size", "table_size", "max_turns") or value != getattr(Rules, name)
+        }
+
+    def house_rules(self) -> dict[str, Any]:
+        """Those that differ from the rule book."""
+        return {name: value for name, value in self.stated().items() if name in HOUSE_RULES}
+
+    def in_words(self) -> list[Message]:
+        """A sentence for each house rule."""
+        signs = " ".join(self.operations.translate(str.maketrans("-*/", "−×÷")))
+        values = {"operations": {"signs": signs}, "max_exchange": {"count": self.max_exchange}}
+        values["extra_draw"] = {"extra": self.extra_draw}
+        return [Message(f"dj_rule_{name}", **values.get(name, {})) for name in self.house_rules()]
+
+    def exchange_limit(self, drawable: int) -> int:
+        """The most cards that an exchange discards, with so many in the stock and the discards."""
+        return (self.max_exchange or MAX_CARDS) if drawable >= max(self.extra_draw, 1) else 0
+
+    def can_replace(self, drawable: int) -> bool:
+        return drawable > 0 and not self.no_replace
 
     def check_players(self, players: int) -> None:
         """Refuse a number of players that the game, or this deck, cannot seat."""
@@ -145,7 +198,7 @@ class Play:
 
 @dataclass(frozen=True)
 class Exchange:
-    """Discard these cards, then draw one more than that."""
+    """Discard these cards, then draw as many and the rules' `extra_draw`."""
 
     cards: Sequence[int]
 

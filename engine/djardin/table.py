@@ -2,15 +2,16 @@
 
 import functools
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from pioche.engine.djardin.rules import (
-    MAX_TABLE_SIZE,
     MAX_VALUE,
-    MIN_TABLE_SIZE,
     STANDARD,
     Place,
     Placement,
+    Rules,
     as_place,
+    checked_rules,
     coordinates,
     sums,
     whole_number,
@@ -24,12 +25,15 @@ DIRECTIONS = ((0, -1), (-1, 0), (0, 1), (1, 0))
 
 
 class Table(Mapping[Place, int]):
-    """An immutable mapping from (row, column) to the top card there."""
+    """An immutable mapping from (row, column) to the top card there.
 
-    __slots__ = ("_size", "_tops")
+    Cards are laid on it by its `rules`, whose size of table `size` overrides.
+    """
 
-    def __init__(self, tops: Mapping[Place, int], *, size: int = STANDARD.table_size) -> None:
-        self._size = whole_number("dj_table_size", size, MIN_TABLE_SIZE, MAX_TABLE_SIZE)
+    __slots__ = ("_rules", "_tops")
+
+    def __init__(self, tops: Tops, *, size: int | None = None, rules: Rules = STANDARD) -> None:
+        self._rules = checked_rules(rules) if size is None else replace(rules, table_size=size)
         self._tops = {
             as_place(at): whole_number("dj_a_card", card, 0, MAX_VALUE) for at, card in tops.items()
         }
@@ -40,7 +44,11 @@ class Table(Mapping[Place, int]):
     @property
     def size(self) -> int:
         """The number of rows, and of columns."""
-        return self._size
+        return self._rules.table_size
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
 
     def __getitem__(self, at: Place) -> int:
         return self._tops[at]
@@ -55,7 +63,9 @@ class Table(Mapping[Place, int]):
         return hash(frozenset(self._tops.items()))
 
     def __repr__(self) -> str:
-        size = "" if self._size == STANDARD.table_size else f", size={self._size}"
+        if self._rules.house_rules():
+            return f"Table({self._tops}, rules={self._rules})"
+        size = "" if self.size == STANDARD.table_size else f", size={self.size}"
         return f"Table({self._tops}{size})"
 
     def __str__(self) -> str:
@@ -66,28 +76,36 @@ class Table(Mapping[Place, int]):
 
     def placements(self, hand: Iterable[int]) -> list[Placement]:
         """Every way to lay one of these cards now, in the order of (card, row, column)."""
-        cards = set(hand)
+        cards, rules = set(hand), self._rules
         found = set()
         for (row, column), far in self._tops.items():
             for down, right in DIRECTIONS:
                 near = self._tops.get((row + down, column + right))
                 at = (row + 2 * down, column + 2 * right)
-                if near is not None and self._holds(at):
-                    found |= {Placement(card, at) for card in cards.intersection(sums(far, near))}
+                if near is not None and self._holds(at) and not self._is_closed(at):
+                    given = cards.intersection(sums(far, near, rules.operations))
+                    found |= {Placement(card, at) for card in given}
         return sorted(found)
 
     def sum_for(self, placement: Placement) -> str:
         """The sum that allows a placement, such as "4 × 10". IllegalMoveError if none does."""
+        first, second = self.operands(placement)
+        return sums(self[first], self[second], self._rules.operations)[placement[0]]
+
+    def operands(self, placement: Placement) -> tuple[Place, Place]:
+        """The two piles whose sum allows a placement."""
         card, (row, column) = placement
         if not self._holds((row, column)):
             raise IllegalMoveError(self._off_the_table((row, column)))
+        if self._is_closed((row, column)):
+            raise IllegalMoveError(Message("dj_no_cover", card=card, at=str((row, column))))
         pairs = []
         for down, right in DIRECTIONS:
             near, far = (row + down, column + right), (row + 2 * down, column + 2 * right)
             if near in self._tops and far in self._tops:
                 a, b = self._tops[min(near, far)], self._tops[max(near, far)]
-                if text := sums(a, b).get(card):
-                    return text
+                if card in sums(a, b, self._rules.operations):
+                    return min(near, far), max(near, far)
                 pairs.append((a, b))
         at = str((row, column))
         if not pairs:
@@ -98,26 +116,30 @@ class Table(Mapping[Place, int]):
 
     def lay(self, placement: Placement) -> "Table":
         """The table after a placement, which must follow from a sum."""
-        self.sum_for(placement)
-        return self._with(*placement)
+        self.operands(placement)
+        return self.showing([placement])
 
     def cover(self, placement: Placement) -> "Table":
         """The table after a card is put on an existing pile, with no arithmetic."""
         if placement.at not in self._tops:
             raise IllegalMoveError(Message("dj_no_pile", at=str(placement.at)))
-        return self._with(*placement)
+        return self.showing([placement])
 
-    def _with(self, card: int, at: Place) -> "Table":
+    def showing(self, placements: Iterable[Placement]) -> "Table":
+        """The table after placements that are known to be legal."""
         table = object.__new__(Table)  # Skips checking every pile again.
-        table._size, table._tops = self._size, {**self._tops, at: card}
+        table._rules, table._tops = self._rules, self._tops | {at: card for card, at in placements}
         return table
 
+    def _is_closed(self, at: Place) -> bool:
+        return self._rules.no_cover and at in self._tops
+
     def _holds(self, at: Place) -> bool:
-        span = coordinates(self._size)
+        span = coordinates(self._rules.table_size)
         return at[0] in span and at[1] in span
 
     def _off_the_table(self, at: Place) -> str:
-        span = coordinates(self._size)
+        span = coordinates(self._rules.table_size)
         return Message("dj_off_the_table", at=str(at), first=span[0], last=span[-1])
 
 

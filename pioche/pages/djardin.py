@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pioche.engine.djardin.game import Game
 from pioche.engine.djardin.record import Record
-from pioche.engine.djardin.rules import Place, Placement, Turn, sums
-from pioche.engine.djardin.table import DIRECTIONS, Table, grid_svg, piles_svg, tile_faces
+from pioche.engine.djardin.rules import Place, Placement, Turn
+from pioche.engine.djardin.table import Table, grid_svg, piles_svg, tile_faces
 from pioche.engine.errors import Message
 from pioche.pages import PIECES, Frame, player_page, said
 
@@ -61,7 +61,7 @@ def _moments(turn: Turn, bot: str, before: Game, after: Game) -> Iterator[_Momen
         for placement in turn.placements:
             card, at = placement
             caption = _laying("page_lays", table, placement, who=who, sum=table.sum_for(placement))
-            used = operands(table, placement)
+            used = table.operands(placement)
             table = table.lay(placement)
             hands[turn.seat].remove(card)
             held = [tuple(hand) for hand in hands]
@@ -86,21 +86,6 @@ def _laying(code: str, table: Table, placement: Placement, **values: object) -> 
     card, at = placement
     words = Message(code, card=card, place=f"({at[0]},\N{NO-BREAK SPACE}{at[1]})", **values)
     return Message("page_on_pile", move=words, card=table[at]) if at in table else words
-
-
-def operands(table: Table, placement: Placement) -> Sequence[Place]:
-    """The two piles behind the sum that `table.sum_for` gives."""
-    card, (row, column) = placement
-    lines = (
-        sorted((row + far * down, column + far * right) for far in (1, 2))
-        for down, right in DIRECTIONS
-    )
-    shown = table.sum_for(placement)
-    return next(
-        (a, b)
-        for a, b in lines
-        if a in table and b in table and sums(table[a], table[b]).get(card) == shown
-    )
 
 
 def _hands(moment: _Moment, following: _Moment, bots: Sequence[str]) -> str:

@@ -23,7 +23,6 @@ from pioche.engine.djardin.rules import (
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.text import quoted
-from pioche.pages.djardin import operands
 from pioche.play import LEVELS, MAX_TARGET
 from pioche.play.djardin import Person, Sitting
 from pioche.solvers.djardin.advice import Advice, advise, analyse
@@ -334,7 +333,7 @@ def _piles(table: Table) -> list[Pile]:
 
 
 def _laid(table: Table, way: Placement) -> Laid:
-    return Laid(card=way.card, at=way.at, sum=table.sum_for(way), operands=operands(table, way))
+    return Laid(card=way.card, at=way.at, sum=table.sum_for(way), operands=table.operands(way))
 
 
 def _chain(table: Table, placements: Iterable[Placement]) -> Iterator[Laid]:
@@ -348,7 +347,7 @@ def _turns(table: Table, history: Iterable[PublicTurn]) -> Iterator[Turn]:
         covered = [Pile(card=card, at=at) for card, at in turn.placements]
         placements = list(_chain(table, turn.placements)) if turn.kind == "play" else covered
         yield Turn(seat=turn.seat, kind=turn.kind, size=turn.size, placements=placements)
-        table = Table({**table, **{at: card for card, at in turn.placements}}, size=table.size)
+        table = table.showing(turn.placements)
 
 
 def _advice(moves: Advice, table: Table, hand: Sequence[int], drawn: int | None) -> Advised:

@@ -29,7 +29,7 @@ from pioche.engine.djardin.packed.state import (
     shuffle,
     unseen_copies,
 )
-from pioche.engine.djardin.packed.turns import top
+from pioche.engine.djardin.packed.turns import offered_by, top
 from pioche.engine.djardin.rules import MAX_PLAYERS
 from pioche.engine.jit.bits import single
 from pioche.engine.jit.kernel import inlined, subroutine
@@ -204,7 +204,7 @@ def _survey(
         tops |= 1 << a
         for axis in AXES:
             b = top(table, cell + axis)
-            given = deck.gives[a, b]
+            given = offered_by(deck, table, cell, axis)
             if given:
                 lines += 1
                 secure |= offered & given
@@ -300,12 +300,13 @@ def _describe_opponents(
 
 
 @inlined
-def situation(table: PackedTable, seat: int) -> int:
+def situation(deck: Deck, table: PackedTable, seat: int) -> int:
     """A seat's last move, its hand size or the share that it kept, and if it seems greedy."""
     size = table.hand_sizes[seat]
     grade = min(size, _GRADES) - 1
     if table.last_move[seat] == EXCHANGE:
-        grade = (size - 1 - table.last_size[seat]) * _GRADES // size
+        kept = max(size - deck.extra_draw - table.last_size[seat], 0)
+        grade = min(kept * _GRADES // size, _GRADES - 1)
     return (table.last_move[seat] * _GRADES + grade) * 2 + seems_greedy(table, seat)
 
 
@@ -323,7 +324,7 @@ def update_belief(
     """Work out what `seat`, holding `hand`, may believe about the cards that it has not seen."""
     rival = table.seat if table.seat != seat else (seat + 1) % table.players
     belief.seat, belief.rival, belief.moment = seat, rival, moment
-    deck, likelihood = model.deck, model.likelihood[situation(table, rival)]
+    deck, likelihood = model.deck, model.likelihood[situation(model.deck, table, rival)]
     cards = total = 1e-9
     for kind in range(deck.kinds):
         copies = unseen_copies(deck, table, hand, kind)
@@ -347,7 +348,7 @@ def _resample_hands(model: Model, game: Determinization, rng: Rng) -> None:
         if seat == table.seat:
             continue
         clear_hand(hands[seat])
-        likelihood = model.likelihood[situation(table, seat)]
+        likelihood = model.likelihood[situation(deck, table, seat)]
         for _ in range(table.hand_sizes[seat]):
             total = 0.0
             for kind in range(deck.kinds):

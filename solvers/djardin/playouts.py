@@ -1,7 +1,7 @@
 """The parts of a search written in Python: playouts with built-in bots, and a longest chain."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 from typing import cast
 
@@ -19,7 +19,6 @@ from pioche.engine.djardin.rules import (
     Place,
     Placement,
     Play,
-    Rules,
     checked_cards,
     whole_number,
 )
@@ -154,7 +153,7 @@ def longest_chain(table: Table, hand: Iterable[int]) -> Chain:
         return Chain()
     # Only the values matter to the search, and the standard deck's tables are already made.
     deck = MATHABLE if values <= set(MATHABLE) else tuple(values)
-    rules, sizes = Rules(deck=deck, table_size=table.size), (len(cards), 1)
+    rules, sizes = replace(table.rules, deck=deck), (len(cards), 1)
     view = View(
         rules=rules, seat=0, hand=cards, table=table, opening=table, history=(), hand_sizes=sizes,
         stock_size=1, discard_size=0, discards=(),

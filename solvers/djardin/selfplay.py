@@ -16,6 +16,8 @@ from pioche.engine.djardin.packed.state import (
     begin_move,
     below,
     can_draw,
+    can_replace,
+    exchange_limit,
     extend_move,
     fraction,
     random_bits,
@@ -26,7 +28,7 @@ from pioche.engine.djardin.rules import MAX_PLAYERS
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
 from pioche.engine.jit.types import Array, Float32, Record, UInt8
 from pioche.solvers.djardin.features import Features, Model, clue, situation
-from pioche.solvers.djardin.search.chains import greedy_move
+from pioche.solvers.djardin.search.chains import exchange_largest, greedy_move
 from pioche.solvers.djardin.search.lookahead import LookSpace, state_value
 from pioche.solvers.djardin.search.shortlist import WON, Effort, Scratch, evaluate_move, shortlist
 
@@ -121,8 +123,8 @@ def _choose(
     explored = best < WON and fraction(rng) < self_play.exploration
     if explored:
         move = space.moves[below(rng, count)]
-        if table.drawn == NO_CARD and can_draw(table) and below(rng, 3) == 0:
-            _draw_at_random(model.deck, hand, rng, move)
+        if table.drawn == NO_CARD and can_draw(model.deck, table) and below(rng, 3) == 0:
+            _draw_at_random(model.deck, table, hand, rng, move)
     scratch.features.one = 0  # Stays so after a win, which has no features.
     evaluate_move(model, table, hand, move, scratch)
     _fill_example(example, scratch, table.seat, best)
@@ -131,13 +133,13 @@ def _choose(
 
 
 @inlined
-def _draw_at_random(deck: Deck, hand: Hand, rng: Rng, move: Move) -> None:
+def _draw_at_random(deck: Deck, table: PackedTable, hand: Hand, rng: Rng, move: Move) -> None:
     begin_move(move, EXCHANGE)
     for kind in range(deck.kinds):
-        if hand.counts[kind] and below(rng, 2):
+        if hand.counts[kind] and below(rng, 2) and move.size < exchange_limit(deck, table):
             extend_move(move, kind, 0)
     if move.size == 0:
-        move.type = REPLACE
+        exchange_largest(deck, table, hand, 0 if can_replace(deck, table) else 1, move)
 
 
 @inlined
@@ -149,7 +151,7 @@ def _fill_example(example: Example, scratch: Scratch, seat: int, best: float) ->
 @inlined
 def _reveal_rival(deck: Deck, table: PackedTable, hands: Array[Hand], revealed: Revealed) -> None:
     rival = (table.seat + 1) % table.players
-    revealed.situation = situation(table, rival)
+    revealed.situation = situation(deck, table, rival)
     for kind in range(deck.kinds):
         revealed.clues[kind] = clue(table, rival, kind)
         revealed.unseen[kind] = unseen_copies(deck, table, hands[table.seat], kind)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from click.testing import CliRunner
+from hypothesis import strategies as st
 
 from pioche import djardin
 from pioche.cli.main import main
@@ -17,6 +18,16 @@ LONG_TABLE = ". 40 . / . 10 . / . 4 . / . 2 . / . 6 . / 8 12 4 / . 2 63"
 LONG_HAND = (1, 2, 6, 7, 8, 8, 10, 10, 14, 16, 45, 50, 54, 90)
 # Its stock runs out, and its games reach passes and the turn limit.
 SMALL = djardin.Rules(deck=[*range(10), *range(1, 12)], hand_size=3, table_size=4, max_turns=30)
+house_rules = st.fixed_dictionaries(
+    {},
+    optional={
+        "extra_draw": st.integers(0, 3),
+        "max_exchange": st.integers(1, 4),
+        "no_replace": st.just(True),
+        "no_cover": st.just(True),
+        "operations": st.text("+-*/", min_size=1, max_size=4),
+    },
+)
 
 
 def run(*arguments, stdin=None):
@@ -52,29 +63,35 @@ def with_hidden_cards_shuffled(game):
     return replace(game, hands=hands, discards=discards, stock=tuple(hidden))
 
 
-def gives(a, b, card):
-    quotient = (b != 0 and card * b == a) or (a != 0 and card * a == b)
-    return card in (a + b, a - b, b - a, a * b) or quotient
+def gives(a, b, card, operations="+-*/"):
+    by_sign = {
+        "+": card == a + b,
+        "-": card in (a - b, b - a),
+        "*": card == a * b,
+        "/": (b != 0 and card * b == a) or (a != 0 and card * a == b),
+    }
+    return any(by_sign[sign] for sign in operations)
 
 
-def placements(tops, hand, size):
+def placements(tops, hand, size, operations="+-*/", no_cover=False):
     span = range(1 - size // 2, 1 - size // 2 + size)
     found = set()
     for near, far in itertools.permutations(tops, 2):
         if abs(near[0] - far[0]) + abs(near[1] - far[1]) == 1:
             at = (2 * near[0] - far[0], 2 * near[1] - far[1])
-            if at[0] in span and at[1] in span:
-                found |= {(card, at) for card in hand if gives(tops[near], tops[far], card)}
+            if at[0] in span and at[1] in span and not (no_cover and at in tops):
+                pair = tops[near], tops[far]
+                found |= {(card, at) for card in hand if gives(*pair, card, operations)}
     return sorted(found)
 
 
-def first_longest_chain(tops, hand, size):
+def first_longest_chain(tops, hand, size, **house):
     """Every chain in the order of (card, row, column); the first of the longest stays."""
     best = []
-    for card, at in placements(tops, hand, size):
+    for card, at in placements(tops, hand, size, **house):
         rest = list(hand)
         rest.remove(card)
-        chain = [(card, at), *first_longest_chain({**tops, at: card}, rest, size)]
+        chain = [(card, at), *first_longest_chain({**tops, at: card}, rest, size, **house)]
         if len(chain) > len(best):
             best = chain
         if len(best) == len(hand):

@@ -43,6 +43,21 @@ def test_the_chain_is_the_brute_forces(count, most_cards):
     assert covering > count / 20
 
 
+@pytest.mark.parametrize("operations", ["+-*/", "+-", "*/", "-", "/"])
+@pytest.mark.parametrize("no_cover", [False, True])
+def test_the_chain_is_the_brute_forces_under_house_rules(operations, no_cover):
+    rng, house = random.Random(operations), {"operations": operations, "no_cover": no_cover}
+    rules, laid = djardin.Rules(**house), 0
+    for _ in range(200):
+        tops, hand, size = random_position(rng, 5)
+        table = djardin.Table(tops, size=size, rules=rules)
+        assert table.placements(hand) == referee.placements(tops, hand, size, **house)
+        chain = djardin.longest_chain(table, hand)
+        assert list(chain) == referee.first_longest_chain(tops, hand, size, **house)
+        laid += len(chain)
+    assert laid > 50
+
+
 @kernel
 def count_nodes(seen: Positions, search: ChainSearch, order: int, with_table: bool) -> int:
     """A whole search, with the table of positions on from its start, or never."""

@@ -5,6 +5,7 @@ from threading import Event
 
 import numpy as np
 import pytest
+from djardin_referee import house_rules
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,6 +28,7 @@ def settings_of_a_game(draw):
         hand_size=hand_size,
         table_size=draw(st.sampled_from([3, 4, 5, 32, 64])),
         max_turns=draw(st.sampled_from([5, 40])),
+        **draw(house_rules),
     )
     return players, rules
 
@@ -77,7 +79,10 @@ def test_random_games_are_the_same_and_lose_no_card(setting, seed):
 @pytest.mark.parametrize(
     "name",
     [
+        "casual",
         "greedy",
+        "patient",
+        "champion1:samples=4",
         "expectimax:samples=4",
         "champion:samples=4",
         "cheater:samples=2",

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Sequence
+from itertools import combinations_with_replacement
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -41,6 +42,7 @@ from pioche.engine.djardin.packed.turns import (
 )
 from pioche.engine.djardin.positions import opening_sizes
 from pioche.engine.djardin.rules import (
+    MAX_CARDS,
     Action,
     Exchange,
     Kind,
@@ -50,6 +52,7 @@ from pioche.engine.djardin.rules import (
     Replace,
     Rules,
     coordinates,
+    sums,
 )
 from pioche.engine.jit.kernel import kernel
 from pioche.engine.jit.types import Array, Array2, ReadOnly, array_of, column, new, zeros
@@ -101,15 +104,21 @@ class Packer:
         self.values: list[int] = values.tolist()
         self.kind_of = {value: kind for kind, value in enumerate(self.values)}
         kinds = len(values)
-        a, b, c = np.ix_(values, values, values)
-        product = (a * b == c) | ((b != 0) & (b * c == a)) | ((a != 0) & (a * c == b))
-        self.relation = (a + b == c) | (abs(a - b) == c) | product  # [a, b, c]: a and b give c.
+        self.relation = np.zeros((kinds,) * 3, bool)  # [a, b, c]: a and b give c.
+        for a, b in combinations_with_replacement(range(kinds), 2):
+            for value in sums(self.values[a], self.values[b], rules.operations):
+                if (c := self.kind_of.get(value)) is not None:
+                    self.relation[a, b, c] = self.relation[b, a, c] = True
         bits = 1 << np.arange(kinds)
         self.deck = deck = new(Deck)
         deck.gives[:kinds, :kinds] = self.relation @ bits
         deck.partners[:kinds, :kinds] = self.relation.transpose(2, 0, 1) @ bits
         deck.copies[:kinds] = copies
         deck.kinds, deck.hand_size, deck.max_turns = kinds, rules.hand_size, rules.max_turns
+        deck.extra_draw, deck.no_cover = rules.extra_draw, rules.no_cover
+        deck.max_exchange = rules.exchange_limit(MAX_CARDS)
+        deck.exchange_limit[:] = list(map(rules.exchange_limit, range(MAX_CARDS + 1)))
+        deck.can_replace[:] = list(map(rules.can_replace, range(MAX_CARDS + 1)))
         grid = deck.bare_grid.reshape(STRIDE, STRIDE)
         span = coordinates(rules.table_size)
         inside = slice(span.start + MARGIN, span.stop + MARGIN)

@@ -41,6 +41,12 @@ class Deck(Record):
     kinds: int
     hand_size: int
     max_turns: int
+    extra_draw: int
+    max_exchange: int
+    no_cover: bool
+    # These two are by the number of cards in the stock and the discards.
+    exchange_limit: Annotated[Array[Int16], MAX_CARDS + 1]
+    can_replace: Annotated[Array[UInt8], MAX_CARDS + 1]
     bare_grid: Annotated[Array[UInt8], CELLS]
 
 
@@ -193,8 +199,20 @@ def copy_move(source: Move, target: Move) -> None:
 
 
 @inlined
-def can_draw(table: PackedTable) -> bool:
-    return table.stock_size + table.discard_size > 0
+def exchange_limit(deck: Deck, table: PackedTable) -> int:
+    """The most cards that an exchange may discard now, which is 0 if none is legal."""
+    return widen(deck.exchange_limit[table.stock_size + table.discard_size])
+
+
+@inlined
+def can_replace(deck: Deck, table: PackedTable) -> bool:
+    return deck.can_replace[table.stock_size + table.discard_size] != 0
+
+
+@inlined
+def can_draw(deck: Deck, table: PackedTable) -> bool:
+    """Whether an exchange or a replacement is legal."""
+    return exchange_limit(deck, table) > 0 or can_replace(deck, table)
 
 
 @inlined

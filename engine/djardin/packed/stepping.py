@@ -23,8 +23,9 @@ from pioche.engine.djardin.packed.state import (
     Stock,
     add_cards,
     begin_move,
-    can_draw,
+    can_replace,
     copy_move,
+    exchange_limit,
     extend_move,
     lift_chain,
     put,
@@ -130,7 +131,7 @@ def choose(
         move.type = EXCHANGE
         remove_card(hand, choice - starts.discard)
         extend_move(move, choice - starts.discard, 0)
-        is_over = hand.size == 0
+        is_over = hand.size == 0 or move.size == deck.max_exchange
     if is_over:
         _take_back(table, hand, draft)
         make_move(deck, table, hands, stocks[0], move)
@@ -189,9 +190,9 @@ def mark_choices(
         for kind in members(on_offer(deck, table) & hand.held):
             mask[starts.lay + kind] = doing != EXCHANGE
         for kind in members(hand.held):
-            mask[starts.discard + kind] = doing != PLAY and can_draw(table)
+            mask[starts.discard + kind] = doing != PLAY and exchange_limit(deck, table) > 0
         mask[starts.end] = doing != PASS
-        mask[starts.replace] = doing == PASS and can_draw(table)
+        mask[starts.replace] = doing == PASS and can_replace(deck, table)
     return True
 
 

@@ -8,6 +8,7 @@ from pioche.engine.djardin.packed.state import (
     COVER,
     DIRECTIONS,
     EXCHANGE,
+    FREE,
     KINDS,
     NO_CARD,
     NOBODY,
@@ -57,14 +58,29 @@ def given_by(deck: Deck, table: PackedTable, cell: int, neighbour: int) -> KindS
     return deck.gives[top(table, cell), top(table, neighbour)]
 
 
+@inlined
+def is_open(deck: Deck, table: PackedTable, cell: int) -> bool:
+    """Whether a play may put a card on a cell."""
+    return top(table, cell) == FREE if deck.no_cover else top(table, cell) != WALL
+
+
+@inlined
+def offered_by(deck: Deck, table: PackedTable, cell: int, axis: int) -> KindSet:
+    """The kinds that a cell and the next one allow. A table is 3 wide, so a line has an end."""
+    kinds = given_by(deck, table, cell, cell + axis)
+    if deck.no_cover and kinds:
+        return kinds * (is_open(deck, table, cell - axis) or is_open(deck, table, cell + 2 * axis))
+    return kinds
+
+
 @subroutine
 def on_offer(deck: Deck, table: PackedTable) -> KindSet:
-    """The kinds that can be laid somewhere. A table is 3 wide, so every pair has an open end."""
+    """The kinds that can be laid somewhere."""
     kinds = 0
     for pile in range(table.pile_count):
         cell = table.piles[pile]
         for axis in AXES:
-            kinds |= given_by(deck, table, cell, cell + axis)
+            kinds |= offered_by(deck, table, cell, axis)
     return kinds
 
 
@@ -78,7 +94,7 @@ def find_spots(deck: Deck, table: PackedTable, held: KindSet, spots: Array[Spot]
             kinds = given_by(deck, table, first, first + axis) & held
             if kinds:
                 for cell in (first - axis, first + 2 * axis):
-                    if top(table, cell) != WALL:
+                    if is_open(deck, table, cell):
                         count = _merge_spot(spots, count, cell, kinds)
     return count
 
@@ -151,7 +167,7 @@ def make_move(deck: Deck, table: PackedTable, hands: Array[Hand], stock: Stock, 
             remove_card(hand, move.cards[index])
             hand.discarded[move.cards[index]] += 1
         table.discard_size += move.size
-        for _ in range(move.size + 1):
+        for _ in range(move.size + deck.extra_draw):
             add_card(hand, draw(table, hands, stock))
     else:
         show(table, table.drawn, move.cells[0])
@@ -191,7 +207,7 @@ def end_turn(deck: Deck, table: PackedTable, move_type: int, size: int) -> None:
         table.offered = on_offer(deck, table)
     table.passed_over[seat] |= table.declined[seat] | before
     table.declined[seat] = table.offered if move_type == PLAY else before
-    kept_some = move_type == EXCHANGE and size < table.hand_sizes[seat]
+    kept_some = move_type == EXCHANGE and size < min(table.hand_sizes[seat], deck.max_exchange)
     table.has_held_back[seat] |= kept_some or move_type == COVER
     table.replacements[seat] += move_type == COVER
     if move_type == PLAY:
@@ -199,7 +215,7 @@ def end_turn(deck: Deck, table: PackedTable, move_type: int, size: int) -> None:
     elif move_type == EXCHANGE:
         if size == table.hand_sizes[seat]:
             table.passed_over[seat] = table.declined[seat] = 0
-        table.hand_sizes[seat] += 1
+        table.hand_sizes[seat] += deck.extra_draw
     table.last_move[seat] = move_type
     table.last_size[seat] = size
     table.passes = table.passes + 1 if move_type == PASS else 0
@@ -214,5 +230,5 @@ def end_turn(deck: Deck, table: PackedTable, move_type: int, size: int) -> None:
 
 @inlined
 def _skip_passes(deck: Deck, table: PackedTable, hands: Array[Hand]) -> None:
-    while not table.over and not can_draw(table) and not table.offered & hands[table.seat].held:
+    while not (table.over or can_draw(deck, table) or table.offered & hands[table.seat].held):
         end_turn(deck, table, PASS, 0)

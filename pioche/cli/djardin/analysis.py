@@ -11,13 +11,14 @@ from pioche.cli.djardin.options import (
     chain_lines,
     count_cards,
     game_option,
+    laying_options,
     listed,
     placements_with_sums,
     read_game,
     rule_options,
+    show_house_rules,
     show_table,
     table_option,
-    table_size_option,
     turn_text,
 )
 from pioche.engine.djardin.game import without
@@ -53,13 +54,13 @@ _hand_option = click.option(
 )
 @table_option
 @_hand_option
-@table_size_option
+@laying_options
 @json_option
-def turn(tops: str, cards: str, table_size: int, as_json: bool) -> None:
+def turn(tops: str, cards: str, rules: Rules, as_json: bool) -> None:
     """Find a longest chain for a hand, and so a win if there is one."""
     from pioche.solvers.djardin.playouts import longest_chain
 
-    table, hand = parse_table(tops, size=table_size), parse_hand(cards)
+    table, hand = parse_table(tops, rules=rules), parse_hand(cards)
     chain = longest_chain(table, hand)
     left = without(hand, (card for card, _ in chain))
     if as_json:
@@ -118,11 +119,11 @@ def advise(
     """Rank the moves at a real table by your chance to win after each."""
     from pioche.solvers.djardin import advice
 
-    table = parse_table(tops, size=rules.table_size)
+    table = parse_table(tops, rules=rules)
     sizes = None if opponents is None else _numbers(opponents, "--opponents")
     turns = None if last_turns is None else parse_last_turns(last_turns)
     if sizes is None and turns:
-        sizes = tuple(_size_after(turn, rules.hand_size) for turn in turns)
+        sizes = tuple(_size_after(turn, rules) for turn in turns)
     gone = _numbers(covered, "--covered") if covered else ()
     view = describe_view(table, parse_hand(cards), sizes, covered=gone, rules=rules)
     moves = advice.advise(view, drawn=drawn, last_turns=turns)
@@ -143,10 +144,11 @@ def _move_document(move: "RatedMove", drawn: int | None = None) -> dict[str, Any
     return {"chance": move.chance, **action_document(move.action, drawn)}
 
 
-def _size_after(turn: tuple[Kind, int] | None, dealt: int) -> int:
+def _size_after(turn: tuple[Kind, int] | None, rules: Rules) -> int:
     """The size of a hand whose only turn this was, or the least that allows the turn."""
-    kind, count = turn or ("replace", 1)
-    return {"exchange": max(dealt, count) + 1, "play": max(dealt - count, 1)}.get(kind, dealt)
+    (kind, count), dealt = turn or ("replace", 1), rules.hand_size
+    sizes = {"exchange": max(dealt, count) + rules.extra_draw, "play": max(dealt - count, 1)}
+    return sizes.get(kind, dealt)
 
 
 def _numbers(text: str, flag: str) -> tuple[int, ...]:
@@ -237,6 +239,7 @@ def _show(record: Record) -> None:
     names = [f"{printable(bot)} (seat {seat})" for seat, bot in enumerate(record.bots)]
     for name, hand in zip(names, record.hands, strict=True):
         click.echo(f"{name} holds {listed(hand)}")
+    show_house_rules(record.rules)
     show_table(record.table)
     games = record.positions()
     for number, turn in enumerate(record.turns, 1):

@@ -1,7 +1,7 @@
 """What Djardin's commands share: their options, and tables and turns in words."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
@@ -11,11 +11,13 @@ from pioche.djardin_files import read_deck, read_records
 from pioche.engine.djardin.game import MAX_SEED
 from pioche.engine.djardin.record import Record
 from pioche.engine.djardin.rules import (
-    MATHABLE,
+    MAX_CARDS,
+    MAX_EXTRA_DRAW,
     MAX_HAND_SIZE,
     MAX_TABLE_SIZE,
     MAX_TURNS,
     MIN_TABLE_SIZE,
+    OPERATIONS,
     STANDARD,
     Action,
     Exchange,
@@ -45,37 +47,57 @@ table_option = click.option(
 game_option = click.option(
     "--game", "number", type=Count(), default=1, show_default=True, help="Which game of the file."
 )
-table_size_option = click.option(
-    "--table-size", type=click.IntRange(MIN_TABLE_SIZE, MAX_TABLE_SIZE), metavar="N",
-    default=STANDARD.table_size, show_default=True, help="Rows, and columns, of the table.",
-)  # fmt: skip
 
 
-def rule_options(command: Command) -> Command:
-    """Add the options of the rules. The command receives `rules`."""
+def _number(name: str, low: int, high: int, text: str) -> dict[str, Any]:
+    default, kind = getattr(STANDARD, name), click.IntRange(low, high)
+    return {"type": kind, "metavar": "N", "default": default, "show_default": True, "help": text}
 
-    @click.option(
-        "--deck", type=ANY_PATH, metavar="FILE",
-        help="The cards, as a list of values or as a CSV of value,count.  [default: Mathable's]",
-    )  # fmt: skip
-    @click.option(
-        "--hand-size", type=click.IntRange(1, MAX_HAND_SIZE), default=STANDARD.hand_size,
-        show_default=True, metavar="N", help="Cards dealt to each seat.",
-    )  # fmt: skip
-    @table_size_option
-    @click.option(
-        "--max-turns", type=click.IntRange(1, MAX_TURNS), default=STANDARD.max_turns,
-        show_default=True, metavar="N", help="A game is drawn after this many turns.",
-    )  # fmt: skip
-    @functools.wraps(command)
-    def with_rules(
-        *args: Any, deck: str | None, hand_size: int, table_size: int, max_turns: int, **rest: Any
-    ) -> Any:
-        cards = MATHABLE if deck is None else read_deck(deck)
-        rules = Rules(deck=cards, hand_size=hand_size, table_size=table_size, max_turns=max_turns)
-        return command(*args, rules=rules, **rest)
 
-    return with_rules
+# What `click.option` is given for each field of `Rules`.
+RULE_OPTIONS: dict[str, dict[str, Any]] = {
+    "deck": {
+        "type": ANY_PATH, "metavar": "FILE",
+        "help": "The cards, as a list of values or as a CSV of value,count.  [default: Mathable's]",
+    },
+    "hand_size": _number("hand_size", 1, MAX_HAND_SIZE, "Cards dealt to each seat."),
+    "table_size": _number(
+        "table_size", MIN_TABLE_SIZE, MAX_TABLE_SIZE, "Rows, and columns, of the table."
+    ),
+    "max_turns": _number("max_turns", 1, MAX_TURNS, "A game is drawn after this many turns."),
+    "extra_draw": _number(
+        "extra_draw", 0, MAX_EXTRA_DRAW, "An exchange draws N more cards than it discards."
+    ),
+    "max_exchange": _number("max_exchange", 1, MAX_CARDS, "The most cards in one exchange."),
+    "no_replace": {"is_flag": True, "help": "Replacing is not allowed."},
+    "no_cover": {"is_flag": True, "help": "A play goes on free places only."},
+    "operations": {
+        "metavar": "SIGNS", "default": OPERATIONS, "show_default": True,
+        "help": "The operations that give a card's value.",
+    },
+}  # fmt: skip
+
+
+def _options_for(*names: str) -> Callable[[Command], Command]:
+    """A decorator that adds the options of these rules. The command receives `rules`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_rules(*args: Any, **rest: Any) -> Any:
+            chosen = {name: value for name in names if (value := rest.pop(name)) is not None}
+            if "deck" in chosen:
+                chosen["deck"] = read_deck(chosen["deck"])
+            return command(*args, rules=Rules(**chosen), **rest)
+
+        for name in reversed(names):
+            click.option(f"--{name.replace('_', '-')}", **RULE_OPTIONS[name])(with_rules)
+        return with_rules
+
+    return decorate
+
+
+rule_options = _options_for(*RULE_OPTIONS)
+laying_options = _options_for("table_size", "no_cover", "operations")
 
 
 def read_game(file: str, number: int, *, check_all: bool) -> tuple[Record, int]:
@@ -109,6 +131,11 @@ def placements_with_sums(table: Table, chain: Iterable[Placement]) -> list[dict[
         placements.append({**placement._asdict(), "sum": table.sum_for(placement)})
         table = table.lay(placement)
     return placements
+
+
+def show_house_rules(rules: Rules) -> None:
+    if sentences := rules.in_words():
+        click.echo(f"\n{' '.join(sentences)}")
 
 
 def chain_lines(table: Table, chain: Iterable[Placement]) -> list[str]:

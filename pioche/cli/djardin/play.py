@@ -19,6 +19,7 @@ from pioche.cli.djardin.options import (
     count_cards,
     listed,
     rule_options,
+    show_house_rules,
     show_table,
     turn_text,
 )
@@ -37,7 +38,7 @@ HELP = """\
   40 0 2          lay the 40 at row 0, column 2; "40" is enough if it has only one place
   undo            take back the last card of this turn
   done            end the turn, after at least one card
-  exchange 81 90  discard these cards (or "all"), and draw one more than that
+  exchange 81 90  discard these cards (or "all"), and draw new ones
   replace         draw a card, and put it on any pile
   hint            the best moves, and your chance to win
   quit            save the game and leave
@@ -150,6 +151,7 @@ class _Terminal:
         people = [(printable(name), n) for n, name in enumerate(sitting.names) if sitting.people[n]]
         seats = ", and ".join(f"{name}, in seat {seat}" for name, seat in people)
         click.echo(f"You are {seats}.\n\n{HELP}")
+        show_house_rules(sitting.game.rules)
         try:
             with suppress(_Quit):
                 while True:
@@ -272,8 +274,11 @@ def _show(sitting: "Sitting") -> None:
     choices = ["a card and its place"] * bool(placements)
     if sitting.laid:
         choices += ["done", "undo"]
-    elif game.view().can_draw:
-        choices += ["exchange and some cards", "replace"]
+    else:
+        view = game.view()
+        some = "some cards" if view.exchange_limit == len(hand) else f"up to {view.exchange_limit}"
+        choices += [f"exchange and {some}"] * bool(view.exchange_limit)
+        choices += ["replace"] * view.can_replace
     click.echo(f"{'No card can be laid. ' * (not placements)}Type {', '.join(choices)} or ?")
 
 
@@ -288,7 +293,8 @@ def _put(sitting: "Sitting", numbers: list[int]) -> None:
         raise IllegalMoveError("type a card, then its row and its column, such as 40 0 2")
     ways = [Placement(card, (place[0], place[1]))] if place else sitting.table.placements([card])
     if not ways:
-        raise IllegalMoveError(f"no two piles in line give {card}")
+        where = " on a free place" * sitting.game.rules.no_cover
+        raise IllegalMoveError(f"no two piles in line give {card}{where}")
     if len(ways) > 1:
         example = listed((card, *ways[0].at))
         raise IllegalMoveError(f"{card} has {len(ways)} places; name one, such as {example}")

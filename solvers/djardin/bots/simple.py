@@ -5,26 +5,25 @@ from threading import Event
 
 from pioche.engine.djardin.packed.packing import Observations, Positions
 from pioche.engine.djardin.packed.state import (
-    COVER,
     EXCHANGE,
-    KINDS,
     NO_CARD,
     PLAY,
     REPLACE,
     Cards,
     KindSet,
     Move,
-    PackedTable,
     add_cards,
     begin_move,
     below,
-    can_draw,
+    can_replace,
     copy_move,
+    exchange_limit,
     extend_move,
     lift_chain,
     put,
     remove_card,
     remove_cards,
+    shuffle,
 )
 from pioche.engine.djardin.packed.turns import Spots, find_spots, nth_kind, on_offer
 from pioche.engine.djardin.rules import MAX_HAND_SIZE
@@ -39,7 +38,8 @@ from pioche.solvers.djardin.search.chains import (
     ChainSearch,
     abandon_search,
     continue_search,
-    exchange_all,
+    cover_pile,
+    exchange_largest,
     start_search,
 )
 
@@ -70,11 +70,12 @@ def _choose_at_random(seen: Positions, games: Array[int], room: _Room) -> None:
     for game in games:
         table, hand, move = seen.tables[game], seen.hands[game], seen.moves[game]
         if table.drawn != NO_CARD:
-            _cover(table, below(seen.rngs[game], table.pile_count), move)
+            cover_pile(table, below(seen.rngs[game], table.pile_count), move)
             continue
-        first = PLAY if table.offered & hand.held else EXCHANGE
-        last = REPLACE if can_draw(table) else PLAY
-        begin_move(move, first + below(seen.rngs[game], last - first + 1))
+        most, can_play = exchange_limit(seen.deck, table), (table.offered & hand.held) != 0
+        legal = (can_play << PLAY) | ((most > 0) << EXCHANGE)
+        legal |= can_replace(seen.deck, table) << REPLACE
+        begin_move(move, nth_kind(legal, below(seen.rngs[game], popcount(legal))))
         if move.type == PLAY:
             while _lay_at_random(seen, game, hand.held, room):
                 pass
@@ -84,6 +85,9 @@ def _choose_at_random(seen: Positions, games: Array[int], room: _Room) -> None:
                 for _ in range(hand.counts[kind]):
                     move.cards[move.size] = kind
                     move.size += below(seen.rngs[game], 2)
+        if move.type == EXCHANGE and move.size > most:
+            shuffle(seen.rngs[game], move.cards, move.size)
+            move.size = most
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +107,7 @@ def _choose_casually(seen: Positions, games: Array[int], room: _Room) -> None:
         pile = below(seen.rngs[game], table.pile_count)  # At every turn, as in stored games.
         layable = table.offered & hand.held
         if table.drawn != NO_CARD:
-            _cover(table, pile, move)
+            cover_pile(table, pile, move)
         elif layable:
             begin_move(move, PLAY)
             while layable:
@@ -111,10 +115,7 @@ def _choose_casually(seen: Positions, games: Array[int], room: _Room) -> None:
                 layable = on_offer(seen.deck, table) & hand.held
             lift_chain(table, hand, move, room.covered)
         else:
-            begin_move(move, EXCHANGE)
-            for kind in range(KINDS - 1, -1, -1):
-                for _ in range(min(hand.counts[kind], (hand.size + 1) // 2 - move.size)):
-                    extend_move(move, kind, 0)
+            exchange_largest(seen.deck, table, hand, (hand.size + 1) // 2, move)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,8 +138,8 @@ def _choose_greedily(
     """Return how many games have their move. The search of the next is then under way."""
     for index, game in enumerate(games):
         table, hand, move = seen.tables[game], seen.hands[game], seen.moves[game]
-        if table.drawn != NO_CARD:  # Only a caller that has replaced on its behalf asks this.
-            _cover(table, 0, move)
+        if table.drawn != NO_CARD:
+            cover_pile(table, 0, move)
             continue
         limit = max(seen.nodes_left[game], _SPARE_NODES)
         if table.hand_sizes[table.seat] > MAX_HAND_SIZE:
@@ -155,7 +156,7 @@ def _choose_greedily(
             abandon_search(table, hand, search)
         seen.nodes_left[game] -= search.nodes
         if move.size == 0:
-            exchange_all(hand, move)
+            exchange_largest(seen.deck, table, hand, hand.size, move)
     return len(games)
 
 
@@ -178,17 +179,11 @@ _GREEDY = Greedy()
 def _keep_chains(seen: Positions, games: Array[int], chain: Move) -> None:
     for game in games:
         table, hand, move = seen.tables[game], seen.hands[game], seen.moves[game]
-        if move.type == PLAY and move.size < hand.size and can_draw(table):
+        if move.type == PLAY and move.size < hand.size and exchange_limit(seen.deck, table):
             copy_move(move, chain)
             remove_cards(hand, chain, chain.size)
-            exchange_all(hand, move)
+            exchange_largest(seen.deck, table, hand, hand.size, move)
             add_cards(hand, chain, chain.size)
-
-
-@inlined
-def _cover(table: PackedTable, pile: int, move: Move) -> None:
-    begin_move(move, COVER)
-    extend_move(move, table.drawn, table.piles[pile])
 
 
 @inlined

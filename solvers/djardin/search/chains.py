@@ -16,11 +16,13 @@ from typing import Annotated
 
 from pioche.engine.djardin.packed.state import (
     AXES,
+    COVER,
     DIRECTIONS,
     EXCHANGE,
     KINDS,
+    NO_CARD,
     PLAY,
-    WALL,
+    REPLACE,
     Deck,
     Hand,
     KindSet,
@@ -28,6 +30,7 @@ from pioche.engine.djardin.packed.state import (
     PackedTable,
     add_card,
     begin_move,
+    exchange_limit,
     extend_move,
     has,
     put,
@@ -35,7 +38,7 @@ from pioche.engine.djardin.packed.state import (
     scramble,
     take_back,
 )
-from pioche.engine.djardin.packed.turns import given_by, top
+from pioche.engine.djardin.packed.turns import given_by, is_open, top
 from pioche.engine.djardin.rules import MAX_CARDS
 from pioche.engine.jit.bits import highest_bit, lowest_bit, shift_right, unsigned
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
@@ -127,7 +130,7 @@ def start_search(
         for axis in AXES:
             kinds = given_by(deck, table, cell, cell + axis) & hand.held
             if kinds:
-                stop = _add_line(table, ends, 0, stop, cell, axis, kinds)
+                stop = _add_line(deck, table, ends, 0, stop, cell, axis, kinds)
                 layable |= kinds
     root.first = root.next_end = 0
     root.stop = stop
@@ -246,6 +249,7 @@ def _open_level(
     cell, held, ends = parent.cell, hand.held, search.ends
     near, far = ends[unsigned(parent.next_end)].near, ends[unsigned(parent.next_end)].far
     first = stop = parent.stop
+    closed = cell if deck.no_cover else -1
     layable = awake = 0
     for index in range(parent.first, parent.stop):
         old, new = ends[unsigned(index)], ends[unsigned(stop)]
@@ -253,7 +257,7 @@ def _open_level(
         old.awake &= ~(same_cell << parent.kind)
         # Laying on this placement, or on a pile that allowed it, does not commute with it.
         wakes = same_cell | (old.cell == near) | (old.cell == far)
-        intact = (old.near != cell) & (old.far != cell)
+        intact = (old.near != cell) & (old.far != cell) & (old.cell != closed)
         kinds = old.kinds & held & -intact
         new.kinds, new.awake = kinds, kinds & (old.awake | -wakes)
         new.cell, new.near, new.far = old.cell, old.near, old.far
@@ -263,7 +267,7 @@ def _open_level(
     for step in DIRECTIONS:
         kinds = given_by(deck, table, cell, cell + step) & held
         if kinds:
-            stop = _add_line(table, ends, first, stop, cell, step, kinds)
+            stop = _add_line(deck, table, ends, first, stop, cell, step, kinds)
             layable |= kinds
             awake |= kinds
     uncovered = search.showing[unsigned(parent.covered)] == 0
@@ -277,6 +281,7 @@ def _open_level(
 
 @inlined
 def _add_line(
+    deck: Deck,
     table: PackedTable,
     ends: Array[End],
     first: int,
@@ -288,7 +293,7 @@ def _add_line(
     """Insert both ends of the line through `pile` and `pile + step`; return the new `stop`."""
     for near, far in ((pile + 0, pile + step), (pile + step, pile + 0)):
         cell = 2 * near - far
-        if top(table, cell) != WALL:
+        if is_open(deck, table, cell):
             index = stop
             while index > first and ends[unsigned(index - 1)].cell > cell:
                 ends[unsigned(index)] = ends[unsigned(index - 1)]
@@ -327,14 +332,27 @@ def greedy_move(
     deck: Deck, table: PackedTable, hand: Hand, search: ChainSearch, move: Move
 ) -> None:
     """A quick policy for rollouts: a long chain, or else an exchange of the whole hand."""
+    if table.drawn != NO_CARD:
+        cover_pile(table, 0, move)
+        return
     find_chain(deck, table, hand, search, 0, _ROLLOUT_NODES, move)
     if move.size == 0:
-        exchange_all(hand, move)
+        exchange_largest(deck, table, hand, hand.size, move)
 
 
 @inlined
-def exchange_all(hand: Hand, move: Move) -> None:
-    begin_move(move, EXCHANGE)
+def exchange_largest(deck: Deck, table: PackedTable, hand: Hand, count: int, move: Move) -> None:
+    """Exchange `count` cards, or as many as the rules allow. If they allow none, replace."""
+    kept = hand.size - min(count, exchange_limit(deck, table))
+    begin_move(move, EXCHANGE if kept < hand.size else REPLACE)
     for kind in members(hand.held):
         for _ in range(hand.counts[kind]):
-            extend_move(move, kind, 0)
+            if kept <= 0:
+                extend_move(move, kind, 0)
+            kept -= 1
+
+
+@inlined
+def cover_pile(table: PackedTable, pile: int, move: Move) -> None:
+    begin_move(move, COVER)
+    extend_move(move, table.drawn, table.piles[pile])

@@ -24,6 +24,7 @@ from pioche.engine.djardin.packed.state import (
     add_card,
     begin_move,
     can_draw,
+    can_replace,
     copy_move,
     has,
     put,
@@ -170,7 +171,7 @@ def _list_moves(search: Search) -> int:
     count, listed = 0, search.moves[settings.given :]
     if settings.listing.width:
         count = shortlist(model, table, hand, settings.listing, scratch, listed)
-        if listed[0].value < WON and table.drawn == NO_CARD and can_draw(table):
+        if listed[0].value < WON and table.drawn == NO_CARD and can_draw(model.deck, table):
             count = add_holdings(
                 model, table, hand, scratch, listed[:-1], min(count, len(listed) - 1)
             )
@@ -179,7 +180,7 @@ def _list_moves(search: Search) -> int:
             for index in range(count):
                 has_replace |= listed[index].type == REPLACE
             begin_move(listed[count], REPLACE)
-            count += not has_replace
+            count += can_replace(model.deck, table) and not has_replace
     update_belief(model, table, hand, table.seat, JUST_MOVED, scratch.belief)
     for index in range(settings.given + count):
         move = search.moves[index]
@@ -259,7 +260,8 @@ def _race_exchanges(search: Search, listed: int, count: int) -> int:
         _race(search, heat, 2 * _ROUND + settings.least_samples // 8, _PRIOR_WEIGHT, False)
         while popcount(race.running) > _FINALISTS:
             drop_worst(race)
-        final = race.running | given | add_neighbours(state.hand, search.moves, count, leader(race))
+        near = add_neighbours(search.model.deck, state.hand, search.moves, count, leader(race))
+        final = race.running | given | near
     prior_weight = _PRIOR_WEIGHT if final == heat else 0.0
     _race(search, final, settings.samples, prior_weight, False)
     return heat | final
@@ -315,7 +317,8 @@ def _try_prospects(search: Search, moves: int) -> None:
             _reply(search)
         state.next_hand = state.hand
         remove_cards(hand, move, move.size if move.type != COVER else 0)
-        for draw in range(min(move.size + 1, sampler.pool.size) if move.type == EXCHANGE else 0):
+        draws = move.size + search.model.deck.extra_draw if move.type == EXCHANGE else 0
+        for draw in range(min(draws, sampler.pool.size)):
             add_card(hand, widen(sampler.stock.cards[(first + draw) % sampler.pool.size]))
         value = _value_to_move(search, state.after, hand)
         found.rollouts += 1
@@ -357,7 +360,7 @@ def _new_sample(search: Search, seats: int) -> tuple[int, int]:
     if first == 0:
         shuffle(sampler, sampler.stock.cards, sampler.pool.size)
     for seat in range(table.players):
-        lays = will_lay(table, seat, search.settings.habits, sampler)
+        lays = will_lay(search.model.deck, table, seat, search.settings.habits, sampler)
         state.laying |= lays << seat
         if seat != table.seat and (lays or has(seats, seat)):
             if not seats or table.last_move[seat] != EXCHANGE or state.samples % _REDRAWS == 0:
@@ -452,8 +455,8 @@ def _value_to_move(search: Search, table: PackedTable, hand: Hand) -> float:
 @subroutine
 def _describe_as_a_rollout(search: Search) -> None:
     """Leave in the scratch the features of the position searched, as a rollout would have them."""
-    table = search.state.table
+    table, deck = search.state.table, search.model.deck
     rival = (table.seat + 1) % table.players
     if table.last_move[rival] == EXCHANGE and table.has_held_back[rival]:
-        table.last_size[rival] = usual_exchange(table.hand_sizes[rival] - 1)
+        table.last_size[rival] = usual_exchange(deck, table.hand_sizes[rival] - deck.extra_draw)
     _value_to_move(search, table, search.state.hand)

@@ -155,7 +155,7 @@ def _determinize(model: Model, rng: Rng, config: Lookahead, space: LookSpace) ->
     resample(model, space.sampled, rng, config.hands_known)
     rival = (table.seat + 1) % table.players
     if config.coherence and table.last_move[rival] == EXCHANGE:
-        kept = 1 - (table.last_size[rival] + 1) / table.hand_sizes[rival]
+        kept = 1 - (table.last_size[rival] + model.deck.extra_draw) / table.hand_sizes[rival]
         retry, nodes = fraction(rng) < config.coherence * kept, config.below.win_nodes
         chains = space.scratch.chains
         if retry and not find_win(model.deck, table, hands[rival], nodes, chains, chain):

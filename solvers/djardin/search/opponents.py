@@ -18,7 +18,9 @@ from pioche.engine.djardin.packed.state import (
     add_cards,
     below,
     can_draw,
+    can_replace,
     clear_hand,
+    exchange_limit,
     fill_stock,
     fraction,
     remove_card,
@@ -65,11 +67,11 @@ def gather_unseen(deck: Deck, table: PackedTable, hand: Hand, sampler: Sampler) 
 
 
 @inlined
-def will_lay(table: PackedTable, seat: int, habits: Habits, rng: Rng) -> bool:
+def will_lay(deck: Deck, table: PackedTable, seat: int, habits: Habits, rng: Rng) -> bool:
     chance = 0.0 if table.has_held_back[seat] else habits.laying
     if table.last_move[seat] == PLAY:
         chance = habits.laying_again / (1 + table.has_held_back[seat])
-    return fraction(rng) < chance or not can_draw(table)
+    return fraction(rng) < chance or not can_draw(deck, table)
 
 
 @subroutine
@@ -91,7 +93,7 @@ def sample_old_cards(
         add_cards(hand, chain, chain.size)
         _fill_as_kept(model, hand, size, sampler)
     elif last_move == PLAY:
-        likelihood = model.likelihood[situation(table, seat)]
+        likelihood = model.likelihood[situation(model.deck, table, seat)]
         for _ in range(size):
             total, chosen = 0.0, 0
             for kind in members(sampler.pool.held):  # Weighted reservoir sampling, of one card.
@@ -108,7 +110,7 @@ def _keep_a_chain(
     model: Model, table: PackedTable, seat: int, sampler: Sampler, chains: ChainSearch, hand: Hand
 ) -> None:
     """Fill an empty hand with what the seat kept in its exchange: a chain, or else easy cards."""
-    size, chain = table.hand_sizes[seat] - 1, sampler.chain
+    size, chain = max(table.hand_sizes[seat] - model.deck.extra_draw, 1), sampler.chain
     kept = size - table.last_size[seat] if table.last_size[seat] else _ANY
     if kept == 0:
         return
@@ -135,7 +137,8 @@ def _keep_a_chain(
 @subroutine
 def _fill_as_kept(model: Model, hand: Hand, size: int, sampler: Sampler) -> None:
     """With fewer hard cards for each exchange that a hand of this size has been through."""
-    aversion = 1 + min(max(size - model.deck.hand_size, 0), _TELLING_EXCHANGES)
+    exchanges = max(size - model.deck.hand_size, 0) // max(model.deck.extra_draw, 1)
+    aversion = 1 + min(exchanges, _TELLING_EXCHANGES)
     while hand.size < size:
         kind = _any_card(sampler)
         is_left = below(sampler, widen(sampler.pool.counts[kind])) >= hand.counts[kind]
@@ -167,7 +170,8 @@ def reply_by_laying(
     for index in range(count):
         show(table, widen(chain.cards[index]), widen(chain.cells[index]))
     if count == 0:
-        move_type, count = (EXCHANGE, size) if can_draw(table) else (PASS, 0)
+        count = min(size, exchange_limit(deck, table))
+        move_type = EXCHANGE if count else PASS
     end_turn(deck, table, move_type, count)
 
 
@@ -175,13 +179,15 @@ def reply_by_laying(
 def reply_by_drawing(deck: Deck, table: PackedTable, habits: Habits, sampler: Sampler) -> None:
     """Make what can be seen of a replacement or an exchange."""
     turns = table.turns // table.players + _PRIOR_TURNS
-    if fraction(sampler) * turns < habits.replacing * _PRIOR_TURNS + table.replacements[table.seat]:
+    habit = habits.replacing * _PRIOR_TURNS + table.replacements[table.seat]
+    prefers_to = fraction(sampler) * turns < habit
+    if can_replace(deck, table) and (prefers_to or not exchange_limit(deck, table)):
         show(table, _any_card(sampler), widen(table.piles[below(sampler, table.pile_count)]))
         end_turn(deck, table, COVER, 1)
     else:
-        end_turn(deck, table, EXCHANGE, usual_exchange(table.hand_sizes[table.seat]))
+        end_turn(deck, table, EXCHANGE, usual_exchange(deck, table.hand_sizes[table.seat]))
 
 
 @inlined
-def usual_exchange(hand_size: int) -> int:
-    return max(hand_size // 3, 1)
+def usual_exchange(deck: Deck, hand_size: int) -> int:
+    return min(max(hand_size // 3, 1), deck.max_exchange)

@@ -21,7 +21,9 @@ from pioche.engine.djardin.packed.state import (
     add_cards,
     begin_move,
     can_draw,
+    can_replace,
     copy_move,
+    exchange_limit,
     extend_move,
     lift_chain,
     put,
@@ -46,7 +48,7 @@ from pioche.solvers.djardin.features import (
 )
 from pioche.solvers.djardin.search.chains import (
     ChainSearch,
-    exchange_all,
+    exchange_largest,
     find_chain,
     greedy_move,
     key_change,
@@ -103,13 +105,14 @@ def shortlist(
     count = 0
     if table.drawn != NO_CARD:
         count = _list_covers(model, table, hand, scratch, moves, effort.width)
-    elif may_play and (effort.beam or not can_draw(table)):
+    elif may_play and (effort.beam or not can_draw(model.deck, table)):
         count = _list_chains(model, table, hand, effort, scratch, moves)
-    if table.drawn == NO_CARD and can_draw(table):
+    if table.drawn == NO_CARD and can_draw(model.deck, table):
         begin_move(scratch.candidate, REPLACE)
         scratch.candidate.value = win_chance(model, table, hand, scratch, 0, True)
-        count = _keep(scratch.candidate, moves, count, effort.width)
-        count = _list_exchanges(model, hand, scratch, moves, count, effort)
+        if can_replace(model.deck, table):
+            count = _keep(scratch.candidate, moves, count, effort.width)
+        count = _list_exchanges(model, table, hand, scratch, moves, count, effort)
     for index in range(1, count):
         if moves[index].value > moves[0].value:
             copy_move(moves[0], scratch.candidate)
@@ -145,7 +148,7 @@ def evaluate_move(
     else:
         replacing = move.type == REPLACE
         remove_cards(hand, move, move.size)
-        draws = 0 if replacing else move.size + 1
+        draws = 0 if replacing else move.size + model.deck.extra_draw
         value = win_chance(model, table, hand, scratch, draws, replacing)
         add_cards(hand, move, move.size)
     return value
@@ -245,7 +248,13 @@ def _seen(scratch: Scratch, key: int) -> bool:
 
 @inlined
 def _list_exchanges(
-    model: Model, hand: Hand, scratch: Scratch, moves: Array[Move], count: int, effort: Effort
+    model: Model,
+    table: PackedTable,
+    hand: Hand,
+    scratch: Scratch,
+    moves: Array[Move],
+    count: int,
+    effort: Effort,
 ) -> int:
     """Exchanges of each size: the best of the size before, and one more card.
 
@@ -253,11 +262,11 @@ def _list_exchanges(
     """
     exchange = scratch.candidate
     begin_move(exchange, EXCHANGE)
-    while hand.size:
-        best, best_value = 0, -1.0
+    while hand.size and exchange.size < exchange_limit(model.deck, table):
+        best, best_value, draws = 0, -1.0, exchange.size + 1 + model.deck.extra_draw
         for kind in members(hand.held):
             remove_card(hand, kind)
-            value = _value_at_same_table(model, hand, scratch, exchange.size + 2, False)
+            value = _value_at_same_table(model, hand, scratch, draws, False)
             add_card(hand, kind)
             if value > best_value:
                 best, best_value = kind, value
@@ -301,7 +310,7 @@ def add_holdings(
 
     The evaluation overlooks them, as it sees only two placements ahead.
     """
-    if table.drawn != NO_CARD or not can_draw(table):
+    if table.drawn != NO_CARD or not exchange_limit(model.deck, table):
         return count
     chain = scratch.beams[0, 0]
     greedy_move(model.deck, table, hand, scratch.chains, chain)
@@ -321,7 +330,7 @@ def add_holdings(
 
 
 @subroutine
-def add_neighbours(hand: Hand, moves: Array[Move], count: int, centre: int) -> int:
+def add_neighbours(deck: Deck, hand: Hand, moves: Array[Move], count: int, centre: int) -> int:
     """The set of exchanges of one card more or fewer than `moves[centre]`, listed if need be."""
     found = 0
     for kind in members(hand.held):
@@ -338,7 +347,7 @@ def add_neighbours(hand: Hand, moves: Array[Move], count: int, centre: int) -> i
                     extend_move(exchange, moves[centre].cards[index], 0)
             for _ in range(wanted):
                 extend_move(exchange, kind, 0)
-            if exchange.size:
+            if 0 < exchange.size <= deck.max_exchange:
                 index = _first_like(moves, count)
                 found |= 1 << index
                 count += index == count
@@ -369,12 +378,12 @@ def _add_exchange(
     if count == len(moves) or rest.size == 0:
         return count
     exchange = moves[count]
-    exchange_all(rest, exchange)
+    exchange_largest(model.deck, table, rest, rest.size, exchange)
     if _first_like(moves, count) < count:
         return count
     remove_cards(rest, exchange, exchange.size)
     add_cards(rest, chain, kept)
-    draws = exchange.size + 1
+    draws = exchange.size + model.deck.extra_draw
     exchange.value = win_chance(model, table, rest, scratch, draws, False)
     remove_cards(rest, chain, kept)
     add_cards(rest, exchange, exchange.size)
