@@ -7,6 +7,7 @@ from statistics import mean, median
 import click
 
 from pioche.benchmarks.surveys.deal_lists import select
+from pioche.cli.common import Size
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.board import deal
 from pioche.engine.freecell.rules import MAX_CELLS, Rules
@@ -33,14 +34,11 @@ def _decide(solver: Solver, number: int, rules: Rules) -> tuple[Result, int]:
 @click.command()
 @click.argument("deals", default=_THE_NINE)
 @click.option("--cells", type=click.IntRange(0, MAX_CELLS), default=4, show_default=True)
-@click.option("--max-gigabytes", type=click.FloatRange(0.1), default=2, show_default=True)
-def main(deals: str, cells: int, max_gigabytes: float) -> None:
+@click.option("--max-memory", type=Size(), default="2G", show_default=True)
+def main(deals: str, cells: int, max_memory: int) -> None:
     """Print a CSV row for each of DEALS (ranges or a file; by default the nine hardest)."""
     rules, seconds, verdicts = Rules(cells=cells), [], Counter[str]()
-    solver, began = (
-        Solver(rules, "fast", Budget(max_memory=int(max_gigabytes * 2**30))),
-        time.time(),
-    )
+    solver, began = Solver(rules, "fast", Budget(max_memory=max_memory)), time.time()
     try:
         numbers = [number for block in select(deals, None, 0).blocks() for number in block.tolist()]
     except PiocheError as error:

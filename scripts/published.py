@@ -10,6 +10,7 @@ import click
 from pioche.benchmarks.surveys.deal_lists import select
 from pioche.benchmarks.surveys.deciding import Deciding
 from pioche.benchmarks.surveys.surveys import Request, run_survey
+from pioche.cli.common import Size
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.rules import Rules
 from pioche.solvers.freecell.result import Budget
@@ -66,21 +67,20 @@ def compare(name: str, deals: str, stores: Path | None, jobs: int | None, **limi
 @click.option("--deals", default="1-20000", show_default=True, help="Ranges of deals.")
 @click.option("--max-states", type=int, help="The limit on each deal.")
 @click.option("--max-seconds", type=float, help="The limit on each deal.")
-@click.option("--max-gigabytes", type=float, default=2, show_default=True, help="Memory.")
+@click.option("--max-memory", type=Size(), default="2G", show_default=True)
 @click.option("--jobs", type=int, help="Threads.  [default: one a core]")
 @click.option(
     "--stores", type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder for a store a row, to resume or to retry with a larger budget.",
 )  # fmt: skip
-def main(rows: tuple[str, ...], max_gigabytes: float, **options: Any) -> None:
+def main(rows: tuple[str, ...], **options: Any) -> None:
     """Say whether our 99.9% intervals overlap those of Blake and Gent. Exits 1 if one does not."""
     click.echo(
         "| Rules | Deals | Solved | Impossible | Undecided | Ours, % | Published, % | Overlap "
         f"| Seconds |\n|---{'|--:' * 8}|"
     )
     try:
-        memory = int(max_gigabytes * 2**30)
-        overlaps = [compare(name, max_memory=memory, **options) for name in rows or BLAKE_AND_GENT]
+        overlaps = [compare(name, **options) for name in rows or BLAKE_AND_GENT]
     except PiocheError as error:
         raise click.UsageError(str(error)) from None
     sys.exit(not all(overlaps))

@@ -13,6 +13,8 @@ from pioche.solvers.freecell.registry import METHODS
 from pioche.solvers.freecell.result import Budget
 from pioche.solvers.freecell.solver import solve
 
+DIGEST = "406df56b9544"  # Change it only with a change that is meant to alter play.
+
 _RULES = Rules(), Rules(cells=2), Rules("bakers"), Rules("forecell", series="single")
 _DEALS = (*range(1, 13), 617, 11982)
 _GAMES = {"random": 200, "ismcts": 20, "expectimax": 20, "champion": 10, "cheater": 10}
@@ -33,12 +35,18 @@ def _lines() -> Iterator[str]:
 
 @click.command()
 def main() -> None:
-    """Print the states and moves of fixed deals, the outcomes of fixed matches, and a digest."""
+    """Print the states and moves of fixed deals, the outcomes of fixed matches, and their digest.
+
+    Exits 1 if that is not the known one.
+    """
     digest = hashlib.sha256()
     for line in _lines():
         click.echo(line)
         digest.update(line.encode())
-    click.echo(f"Signature: {digest.hexdigest()[:12]}")
+    found = digest.hexdigest()[:12]
+    click.echo(f"Signature: {found}")
+    if found != DIGEST:
+        raise click.ClickException(f"It was {DIGEST}: a search or a bot plays differently.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Djardin's speed on one core: `python -m scripts.speed.djardin [CASE ...]`."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from statistics import median
@@ -59,7 +57,7 @@ def chains(size: float) -> None:
         bot.choose(batch.seen, games, never)
         seconds.append(time.perf_counter() - began)
         batch.make_moves(games)
-        wins += len(seconds) > 1 and bool(batch.tables["over"][0])
+        wins += len(seconds) > 1 and batch.tables[0].over
     milliseconds = 1000 * np.array(seconds[1:])
     click.echo(
         f"  mean {milliseconds.mean():.4f} ms, slowest {milliseconds.max():.2f} ms "
@@ -84,8 +82,16 @@ def brute_force(size: float) -> None:
 
 def environments(size: float) -> None:
     """Steps a second, with observations, resets and a random choice from each mask."""
-    program = sys.executable, "-m", "scripts.speed.environments", str(_scaled(200_000, size))
-    click.echo(subprocess.check_output(program, text=True), nl=False)
+    from pioche.rl import MultiAgentEnv, SingleAgentEnv
+
+    draws = np.random.default_rng(0).random(_scaled(200_000, size)).tolist()
+    for name, walk, env in (
+        ("PettingZoo", _walk_with_all_agents, MultiAgentEnv()),
+        ("Gymnasium, against greedy", _walk_alone, SingleAgentEnv("greedy")),
+    ):
+        walk(env, draws[:100])
+        seconds = median(_timed(walk, env, draws)[1] for _ in range(_RUNS))
+        click.echo(f"  {name}: {len(draws) / seconds:,.0f} steps a second")
 
 
 CASES = {
@@ -120,9 +126,36 @@ def _longest_by_brute_force(table: Table, hand: tuple[int, ...]) -> int:
     return longest
 
 
+def _any_legal(seen: Any, draw: float) -> int:
+    (legal,) = seen["action_mask"].view(np.bool_).nonzero()
+    return legal[int(draw * len(legal))]
+
+
+def _walk_with_all_agents(env: Any, draws: list[float]) -> None:
+    env.reset(seed=0)
+    for draw in draws:
+        seen, _, is_over, _, _ = env.last()
+        while is_over:
+            env.reset()
+            seen, _, is_over, _, _ = env.last()
+        env.step(_any_legal(seen, draw))
+
+
+def _walk_alone(env: Any, draws: list[float]) -> None:
+    seen, _ = env.reset(seed=0)
+    for draw in draws:
+        seen, _, is_over, _, _ = env.step(_any_legal(seen, draw))
+        if is_over:
+            seen, _ = env.reset()
+
+
 @case_command(CASES)
 def main(cases: tuple[str, ...], size: float) -> None:
     """Time the engine, the chain search and the environments. With no CASE, run them all."""
     for name in cases or CASES:
         click.echo(f"{name}: {CASES[name].__doc__}")
         CASES[name](size)
+
+
+if __name__ == "__main__":
+    main()

@@ -3,7 +3,6 @@
 import json
 import re
 import statistics
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -56,31 +55,6 @@ def proof(options: Options) -> None:
         click.echo(f"  {name:<14}{seconds:8.4f} s   {medians[0] / seconds:.2f}× fc-solve's speed")
 
 
-def start(options: Options) -> None:
-    """A warm `solve 617`, beside importing numba."""
-    importing: list[object] = [sys.executable, "-c", "import numba"]
-    commands = [importing, _solve(617, "fast"), _solve(617, "short")]
-    side_by_side(commands, 1)
-    numba, fast, short = side_by_side(commands, 3 * options.runs)
-    _show("import numba", numba)
-    _show("solve fast", fast, f"{fast.seconds / numba.seconds:.2f}× the import")
-    _show("solve short", short, f"{short.seconds / numba.seconds:.2f}× the import")
-
-
-def first_run(options: Options) -> None:
-    """The first run of each command, which compiles."""
-    commands = {
-        "solve fast": _solve(617, "fast"),
-        "solve 11982": _solve(_IMPOSSIBLE_DEAL, "fast"),
-        "solve short": _solve(617, "short"),
-        "survey": _survey(range(1, 1001)),
-    }
-    for name, command in commands.items():
-        with tempfile.TemporaryDirectory() as empty:
-            cold = measure(command, environment={"NUMBA_CACHE_DIR": empty})
-        _show(name, cold, cold.notices.strip() or "(no notice)")
-
-
 def jobs(options: Options) -> None:
     """A million deals on one thread and on two."""
     deals = options.deals(2_000_001, 1_000_000)
@@ -121,7 +95,7 @@ def bakers(options: Options) -> None:
 
 CASES = {
     case.__name__.replace("_", "-"): case
-    for case in (classic, fresh, proof, start, first_run, jobs, scale, two_cells, bakers)
+    for case in (classic, fresh, proof, jobs, scale, two_cells, bakers)
 }
 
 
@@ -208,3 +182,7 @@ def main(cases: tuple[str, ...], size: float, runs: int, max_states: int) -> Non
     for name in cases or CASES:
         click.echo(f"{name}: {CASES[name].__doc__}")
         CASES[name](Options(size, runs, max_states))
+
+
+if __name__ == "__main__":
+    main()

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -75,7 +76,7 @@ def environment(size: float) -> None:
         return int(np.count_nonzero(actions >= 0))
 
     for games in _BATCH, 64:
-        env = gymnasium.make_vec("pioche/FreeCell-v0", games)
+        env: Any = gymnasium.make_vec("pioche/FreeCell-v0", games)
         env.reset(seed=0)
         _show_rate(f"{games:,} games", play, size)
 
