@@ -88,7 +88,7 @@ class Store:
                 logging.getLogger("pioche").warning(f"Another program holds {self.path}; waiting.")
 
     def columns(self) -> list[str]:
-        """Those of the table of results."""
+        """The columns of the table of results."""
         return self._values("SELECT name FROM pragma_table_info('results')")
 
     def distinct(self, column: str) -> list[Any]:
@@ -100,7 +100,7 @@ class Store:
         return bool(self.columns() and self._values("SELECT 1 FROM results LIMIT 1"))
 
     def parts(self) -> list[str]:
-        """The names of those that hold rows."""
+        """The names of the parts that hold rows."""
         with_rows = "EXISTS (SELECT 1 FROM results WHERE results.part = parts.part)"
         query = f"SELECT CAST(name AS TEXT) FROM parts WHERE {with_rows}"
         return self._values(query) if self.columns() else []

@@ -18,8 +18,8 @@ class Work:
     # A structured dtype. Fields are numbers, arrays of numbers, or objects (str, bytes, None).
     row: np.dtype[Any]
     unit = "item"  # What the progress bar counts.
-    replaceable = "FALSE"  # In SQL, the stored rows that a newer row may replace.
-    obsolete = "FALSE"  # And those that are dropped as wrong. `{name}` stands for a column.
+    replaceable = "FALSE"  # An SQL condition: the stored rows that a newer row may replace.
+    obsolete = "FALSE"  # Another: the rows to drop as wrong. `{name}` stands for a column.
 
     def added_columns(self) -> Mapping[str, str]:
         """The columns that older stores lack, each with its value for their rows, in SQL."""

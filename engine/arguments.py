@@ -5,6 +5,7 @@ from numbers import Number
 from typing import Any
 
 from pioche.engine.errors import PiocheError
+from pioche.engine.text import shown
 
 
 class WrongTypeError(PiocheError, TypeError):
@@ -24,6 +25,12 @@ def items(value: Any, wanted: str) -> tuple[Any, ...]:
 
 def is_among(value: object, names: Collection[str]) -> bool:
     return isinstance(value, str) and value in names
+
+
+def check_choice(name: str, choice: object, choices: Collection[str]) -> None:
+    if not is_among(choice, choices):
+        listed = (" or " if len(choices) == 2 else ", ").join(choices)
+        raise PiocheError(f"Unknown {name} {shown(choice)}; choose {listed}.")
 
 
 def is_whole(value: Any, least: int, most: int) -> bool:

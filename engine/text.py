@@ -17,7 +17,8 @@ _WIDE_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 
 def check_size(content: str | bytes, limit: int, name: str) -> None:
     if len(content) > limit:
-        raise PiocheError(Message("text_too_large", name=name, limit=format_size(limit)))
+        size = f"{limit // 2**20} MiB" if limit >= 2**20 else f"{limit / 2**10:g} KiB"
+        raise PiocheError(Message("text_too_large", name=name, limit=size))
 
 
 def clean(text: str) -> str:
@@ -43,7 +44,7 @@ def split_json(text: str, opening: re.Pattern[str], name: str) -> tuple[str, Any
 
 
 def tell_titles(name: str, lines: Sequence[int]) -> None:
-    """One notice for all the lines that were skipped as titles, though they hold numbers."""
+    """Tell the user which lines hold numbers but were skipped as titles."""
     if lines:
         notice = Message("taken_for_titles", name=name, lines=line_numbers(lines), count=len(lines))
         logging.getLogger("pioche").info(notice)
@@ -81,11 +82,3 @@ def shown(value: object) -> str:
     except ValueError:  # Python refuses to write a number of over 4,300 digits.
         return "a number too long to write"
     return printable(text if len(text) <= 60 else f"{text[:57]}...")
-
-
-def format_size(size: int) -> str:
-    """A number of bytes in the largest unit that divides it."""
-    for unit, bytes_in_unit in ("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10):
-        if size % bytes_in_unit == 0:
-            return f"{size // bytes_in_unit} {unit}"
-    return f"{size:,} bytes"

@@ -5,14 +5,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from pioche.engine.freecell.notation.move_writer import move_json, steps
 
 if TYPE_CHECKING:
-    from pioche.freecell import Analysis, Board, FewestCells, Hint, Rating, Replay, Result, Survey
+    from pioche.freecell import Analysis, Board, FewestCells, Hint, Replay, Result, Survey
 
 Document = dict[str, Any]
 
@@ -50,18 +49,10 @@ def analysis(found: Analysis, deal: int | None) -> Document:
     return {"deal": deal, "verdict": found.verdict, **_board(found.board), "moves": moves}
 
 
-def rating(found: Rating, deal: int | None) -> Document:
-    return {"deal": deal, **asdict(found)}
-
-
 def verify(replay: Replay, deal: int | None) -> Document:
     counts = {"deal": deal, "wins": replay.wins, "moves": len(replay.moves)}
     outcome = _fields(replay, "reading", "illegal_move", "error")
     return {**counts, **outcome, **_board(replay.board)}
-
-
-def check_proof(fault: str | None, deal: int | None) -> Document:
-    return {"deal": deal, "proved": fault is None, "error": fault}
 
 
 def fewest_cells(found: FewestCells, deal: int | None) -> Document:
@@ -69,19 +60,10 @@ def fewest_cells(found: FewestCells, deal: int | None) -> Document:
     return {"deal": deal, **_fields(found, "cells", "lower_bound", "proved"), "searches": searches}
 
 
-def fewest_cells_of_range(columns: dict[str, list[Any]]) -> Document:
-    rows = zip(*columns.values(), strict=True)
-    return {"deals": [dict(zip(columns, row, strict=True)) for row in rows]}
-
-
 def survey(found: Survey) -> Document:
     document = asdict(found) | {"hardest": [deal._asdict() for deal in found.hardest]}
     del document["rows"]
     return document | {"baseline": found.baseline and survey(found.baseline)}
-
-
-def sweep(surveys: Iterable[Survey]) -> Document:
-    return {"surveys": list(map(survey, surveys))}
 
 
 def _board(board: Board) -> Document:

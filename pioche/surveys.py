@@ -1,6 +1,6 @@
 """`survey` and `sweep`: they check the arguments, settle the rules and open the files."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from numbers import Real
 from pathlib import Path
@@ -18,7 +18,7 @@ from pioche.benchmarks.surveys.surveys import (
     run_survey,
     run_sweep,
 )
-from pioche.engine.arguments import is_among
+from pioche.engine.arguments import check_choice
 from pioche.engine.errors import Message, PiocheError, Setting
 from pioche.engine.freecell.board import NUMBERINGS, Board
 from pioche.engine.freecell.rules import Given, Rules, chosen_rules, rules_from_json
@@ -67,7 +67,7 @@ def survey(
 
     `rules` and `numbering` are by default those that a file holds, or else FreeCell's.
     """
-    _check_choices(method, confidence)
+    _check_search(method, confidence)
     own, budget = own_method(heuristic, beam, Budget(max_states, max_seconds, max_memory))
     if own and (store is not None or scheduler is not None):
         setting = Setting("scheduler" if store is None else "store")
@@ -115,7 +115,7 @@ def sweep(
 
     `csv` is a file for a row a combination. The rest is as for `survey`.
     """
-    _check_choices(method, confidence)
+    _check_search(method, confidence)
     budget, stated = Budget(max_states, max_seconds, max_memory), Stated()
     _check_outputs(csv, store=store, inputs=named_files(deals))
     selection = select(deals, sample, seed, stated)
@@ -148,11 +148,12 @@ def _rules(given: Given, stated: Stated) -> Rules:
 
 def _numbering(given: str | None, stated: Stated) -> str:
     numbering = _only("numbering", stated) or "microsoft" if given is None else given
-    _check_choice("numbering", numbering, NUMBERINGS)
+    check_choice("numbering", numbering, NUMBERINGS)
     return numbering
 
 
 def _only(column: str, stated: Stated) -> str | None:
+    """The one value that this column holds in a table of deals, if the table has it."""
     if len(values := sorted(stated.get(column, ()))) > 1:
         raise PiocheError(
             f"The deals' column `{column}` holds both {shown(values[0])} and {shown(values[1])}. "
@@ -180,13 +181,8 @@ def _check_outputs(*tables: str | Path | None, store: str | Path | None, inputs:
     check_outputs(*(table for table in tables if table != "-"), store, inputs=inputs)
 
 
-def _check_choice(name: str, choice: str, choices: Collection[str]) -> None:
-    if not is_among(choice, choices):
-        raise PiocheError(f"Unknown {name} {shown(choice)}; choose {', '.join(choices)}.")
-
-
-def _check_choices(method: str, confidence: float) -> None:
-    _check_choice("method", method, METHODS)
+def _check_search(method: str, confidence: float) -> None:
+    check_choice("method", method, METHODS)
     if not (isinstance(confidence, Real) and confidence > 0 and confidence < 1):
         rule = "The confidence must be between 0 and 1, like 0.95"
         raise PiocheError(f"{rule}, not {shown(confidence)}.")

@@ -242,7 +242,7 @@ def _table_column(lines: list[str], name: str, stated: Stated) -> Iterator[tuple
 
 
 def _is_row(cells: list[str], header: list[str], is_spaced: bool) -> bool:
-    """A full row with no digit is a deal gone missing; any other such line is a remark."""
+    """Whether these cells are data. With no digit they are a remark, unless they fill a row."""
     is_full = not is_spaced and len(cells) == len(header)
     return cells != header and bool(re.search(r"[^\W_]" if is_full else r"\d", "".join(cells)))
 
@@ -286,7 +286,7 @@ def _list_entries(lines: list[str], name: str, heading: str = "") -> Iterator[tu
 
 
 def _bare(line: str) -> str:
-    """Without its comment, its labels and its quotes."""
+    """A line without its comment, its labels and its quotes."""
     line = COMMENT.sub("", _LABEL.sub(" ", line)).strip(" \t,;|")
     return _QUOTED.sub(lambda cell: f" {_ungrouped(cell[1].strip())} ", line).strip()
 
@@ -338,7 +338,7 @@ def _is_numbers(line: str) -> bool:
 
 
 def _ungrouped(cell: str) -> str:
-    """A cell of its own is one number, so marks between its thousands are not separators."""
+    """32,000 as 32000. A whole cell is one number, so its marks only group the thousands."""
     return re.sub(r"\D", "", cell) if _GROUPED.fullmatch(cell) else cell
 
 

@@ -57,7 +57,7 @@ class Deciding(Work):
 
     def __post_init__(self) -> None:
         fields = [*ROW.descr, *[_SOLUTION] * self.has_solutions, *[_CHECKED] * self.checks]
-        # Against another run on the same store. Within one run, `merge` keeps the better row.
+        # Another run may write to the store meanwhile. Within one run, `merge` picks the row.
         replaceable = f"verdict IN ({UNDECIDED}, excluded.verdict)"
         if self.method == "optimal":
             replaceable += f" AND (verdict != {SOLVED} OR (excluded.moves <= moves"
@@ -73,7 +73,7 @@ class Deciding(Work):
 
     @property
     def has_solutions(self) -> bool:
-        """Always where lengths matter, lest a new length be stored beside an older solution."""
+        """The methods that shorten always store them, so that a length matches its solution."""
         return self.needs_solutions or self.name in ("short", "optimal")
 
     def added_columns(self) -> dict[str, str]:
@@ -138,7 +138,7 @@ class Deciding(Work):
         return computed
 
     def allowed(self, limits: NDArray[np.uint8]) -> NDArray[np.float64]:
-        """The size of each of these limits. For none: what "short" may spend on shortening."""
+        """The size of each of these limits. For NO_LIMIT, what "short" may spend on shortening."""
         sizes = [getattr(self.budget, f"max_{name}") or math.inf if name else 0 for name in LIMITS]
         if self.method == "short":
             effort = min(sizes[STATES_LIMIT], sizes[SECONDS_LIMIT] * _STATES_A_SECOND)
@@ -147,7 +147,7 @@ class Deciding(Work):
 
 
 class _Solvers:
-    """A solver for each thread with its share of the memory, or else one with all of it."""
+    """Each thread's solver has a share of the memory. A deal that needs more then gets it all."""
 
     def __init__(self, work: Deciding, threads: int) -> None:
         self._work = work

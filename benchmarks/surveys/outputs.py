@@ -27,7 +27,7 @@ _CARD_NAMES = np.array(list(map(str, ALL_CARDS)), "S2").view(np.uint8).reshape(-
 def columns_of(
     numbers: Numbers, rows: Rows, work: Deciding, positions: Positions | None
 ) -> Columns:
-    """Those of the CSV, but for `stated_columns`."""
+    """The columns of the CSV that vary from row to row; `stated_columns` has the others."""
     columns = {
         "deal": numbers.tolist(),
         "verdict": [VERDICTS[verdict] for verdict in rows["verdict"].tolist()],
@@ -68,7 +68,7 @@ class CsvRows:
 
 
 def _not_a_formula(file: str) -> str:
-    """The same file, named so that no spreadsheet computes it."""
+    """A file's name, written so that no spreadsheet takes it for a formula."""
     return printable(file if file[0].isalnum() else f"./{file}")
 
 

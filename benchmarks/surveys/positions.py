@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from pioche.benchmarks.work import Numbers
 from pioche.engine.errors import Message, PiocheError, Setting, error_at
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.notation.board_reader import BOARD_LIMIT
+from pioche.engine.freecell.notation import BOARD_LIMIT
 from pioche.engine.freecell.notation.move_reader import move_from_json
 from pioche.engine.freecell.packed.packing import Opening, openings_of
 from pioche.engine.freecell.rules import (
@@ -38,8 +38,7 @@ from pioche.engine.freecell.rules import (
     rules_text,
 )
 from pioche.engine.text import check_size, quoted, shown, source_name
-from pioche.solvers.freecell.batch import ACTIONS, FACTS, Batch
-from pioche.solvers.freecell.batch import action_of as action_of
+from pioche.solvers.freecell.batch import ACTIONS, FACTS, Batch, action_of
 from pioche.solvers.freecell.result import Budget
 from pioche.solvers.freecell.solver import solve
 from pioche.solvers.inputs import opened, read_text
@@ -89,7 +88,7 @@ class Positions:
         return self._openings[numbers - 1]
 
     def digest(self) -> str:
-        """What a store compares, as its rows are known only by their numbers."""
+        """A store knows a board only by its number, so it compares this to notice other boards."""
         return hashlib.sha256("\0".join(self.texts).encode()).hexdigest()[:16]
 
 
@@ -128,7 +127,7 @@ def read_data_set(path: str | Path, rules: Rules | None = None) -> DataSet:
 
 
 def board_files(source: object) -> list[Path]:
-    """The files that `source` names: those of a folder with 9 before 10, and no hidden one."""
+    """The file that `source` names, or a folder's visible files with 9.txt before 10.txt."""
     if not isinstance(source, str | Path) or source == "-":
         return []
     if not os.path.isdir(source):
@@ -235,7 +234,7 @@ def _solution(line: Line) -> list[Move]:
 
 
 def _inferred_rules(lines: list[Line]) -> Rules | None:
-    """For lines of format 1, which hold none: the first rules that bear their results out."""
+    """Lines of format 1 hold no rules. These are the first under which their results are true."""
     text = str(lines[0]["board"])
     columns = sum(not row.startswith("F") for row in text.split("\n"))
     ranks = max(map(RANK_LETTERS.find, re.findall(r"(\w)[CDHS]\b", text)), default=0) + 1

@@ -28,13 +28,13 @@ from pioche.engine.freecell.rules import (
 )
 from pioche.engine.text import first_few, shown
 
-# Why a move is illegal: a message's code and values. Most are never worded, which takes time.
+# Why a move is illegal, as a message's code and values. Wording it is slow, and seldom needed.
 _Fault = tuple[str, dict[str, Any]]
 
 
 @dataclass(frozen=True, repr=False)
 class BaseBoard:
-    """`Board` without its notation and drawing, which are built on this."""
+    """A position and its moves. `Board` adds the notation and drawing that import this."""
 
     columns: tuple[tuple[Card, ...], ...]
     cells: tuple[Card | None, ...]

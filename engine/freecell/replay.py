@@ -1,4 +1,10 @@
-"""Playing written moves on a board, in either reading of standard notation."""
+"""Playing written moves on a board.
+
+Standard notation leaves two things open. A list may or may not include the automatic moves home:
+those are its two readings, "listed" and "automatic". And a move to an empty column may not say how
+many cards it takes. So both readings are played, with every length that such a move can have, and
+the line of play that gets furthest is taken.
+"""
 
 import functools
 import logging
@@ -7,10 +13,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pioche.engine.arguments import check_choice
 from pioche.engine.errors import IllegalMoveError, Message, Setting
 from pioche.engine.freecell.base_board import automatic_moves
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.notation.move_writer import READINGS, check_reading
+from pioche.engine.freecell.notation.move_writer import READINGS
 from pioche.engine.freecell.rules import Move
 
 if TYPE_CHECKING:
@@ -72,14 +79,14 @@ def verify_written(
 
     If `lenient`, typed moves may use empty columns to move longer series, as most programs allow.
     """
-    return _chosen(board, written, reading, lenient)[0].replay
+    return _ranked(board, written, reading, lenient)[0].replay
 
 
 def played_so_far(
     board: Board, written: "MoveList", reading: str | None, *, lenient: bool = False
 ) -> Replay:
-    """The start of a game, which must be legal. A warning says if it could mean another."""
-    best, *others = _chosen(board, written, reading, lenient)
+    """Play an unfinished game. Raises at an illegal move, and warns if the moves are ambiguous."""
+    best, *others = _ranked(board, written, reading, lenient)
     if number := best.replay.illegal_move:
         error, line = IllegalMoveError(best.replay.error), written.lines[number - 1]
         error.lines = (line,) if line else ()
@@ -92,13 +99,13 @@ def played_so_far(
     return best.replay
 
 
-class _Attempt(NamedTuple):
+class _Outcome(NamedTuple):
     """The best that one reading makes of a list."""
 
     replay: Replay
     inferred: int = 0  # How many moves take another length than the reading's usual one.
     counts_as_win: bool = False
-    doubt: str | None = None  # Names a move that could take another, and lead elsewhere.
+    doubt: str | None = None  # A notice of a move whose other length leads to another position.
 
     @property
     def progress(self) -> tuple[bool, int]:
@@ -109,13 +116,13 @@ class _Attempt(NamedTuple):
         return self.progress, not self.inferred
 
 
-def _chosen(
+def _ranked(
     board: Board, written: "MoveList", reading: str | None, lenient: bool
-) -> list[_Attempt]:
-    """The attempts, best first, with notices of what the best had to assume."""
-    check_reading("listed" if reading is None else reading)
+) -> list[_Outcome]:
+    """The outcome of each reading, best first. What the best had to assume is logged."""
+    check_choice("reading", "listed" if reading is None else reading, READINGS)
     lenient = lenient and any(written.lines)
-    best, *others = _attempts(with_series(board, "columns") if lenient else board, written, reading)
+    best, *others = _outcomes(with_series(board, "columns") if lenient else board, written, reading)
     replay = best.replay
     if lenient:
         replay = replace(replay, board=with_series(replay.board, board.rules.series))
@@ -124,7 +131,7 @@ def _chosen(
         except IllegalMoveError:
             _log.warning(Message("long_series_accepted", series=_LONG_SERIES))
     elif replay.error and board.rules.series != "columns":
-        other = _attempts(with_series(board, "columns"), written, reading)[0]
+        other = _outcomes(with_series(board, "columns"), written, reading)[0]
         if other.progress > best.progress:
             code = "long_series_would_win" if other.replay.wins else "long_series_get_further"
             replay = replace(replay, error=Message(code, fault=replay.error, series=_LONG_SERIES))
@@ -135,19 +142,21 @@ def _chosen(
     return [best._replace(replay=replay), *others]
 
 
-def _attempts(board: Board, written: "MoveList", reading: str | None) -> list[_Attempt]:
-    attempts = []
+def _outcomes(board: Board, written: "MoveList", reading: str | None) -> list[_Outcome]:
+    outcomes = []
     for each in [reading] if reading else READINGS:
-        attempts.append(_attempt(board, written, each))
-        if attempts[-1].replay.wins and not attempts[-1].inferred:
+        outcomes.append(_outcome(board, written, each))
+        if outcomes[-1].replay.wins and not outcomes[-1].inferred:
             break
-    return sorted(attempts, key=lambda attempt: attempt.rank, reverse=True)
+    return sorted(outcomes, key=lambda outcome: outcome.rank, reverse=True)
 
 
-def _attempt(start: Board, written: "MoveList", reading: str) -> _Attempt:
+def _outcome(start: Board, written: "MoveList", reading: str) -> _Outcome:
     """The first line of play that wins, or else the first that gets furthest."""
-    best = _Attempt(Replay(board=start, turns=(), reading=reading))
-    for count, (board, turns, inferred, error) in enumerate(_lines(start, written, reading)):
+    best = _Outcome(Replay(board=start, turns=(), reading=reading))
+    for count, (board, turns, inferred, error) in enumerate(
+        _lines_of_play(start, written, reading)
+    ):
         # Lengths are inferred to let the rest play, not to win before the list ends.
         wins = board.is_won and not error and (not inferred or len(turns) == len(written.moves))
         if wins or not count or len(turns) > len(best.replay.turns):
@@ -155,7 +164,7 @@ def _attempt(start: Board, written: "MoveList", reading: str) -> _Attempt:
             if error:
                 refusal = written.refusal(len(turns), error)
                 replay = replace(replay, illegal_move=len(turns) + 1, error=refusal)
-            best = _Attempt(replay, inferred, wins)
+            best = _Outcome(replay, inferred, wins)
             if wins:
                 break
         elif not (error or best.doubt or board.is_won) and board != best.replay.board:
@@ -171,7 +180,7 @@ def _doubt(written: "MoveList", taken: Sequence[Turn], other: Sequence[Turn]) ->
     return Message("length_in_doubt", move=written.name(index), taken=ours, other=theirs)
 
 
-def _lines(
+def _lines_of_play(
     start: Board, written: "MoveList", reading: str
 ) -> Iterator[tuple[Board, list[Turn], int, IllegalMoveError | None]]:
     """Each way to supply the counts that moves to empty columns lack, the usual way first.
@@ -181,6 +190,7 @@ def _lines(
     """
     play = functools.lru_cache(maxsize=1024)(functools.partial(_play, reading=reading))
     turns: list[Turn] = []
+    # Lines still to try: a move's index, the board before it, its length, and the unusual so far.
     forks: list[tuple[int, Board, int | None, int]] = [(0, start, None, 0)]
     forked: set[tuple[int, Board]] = set()
     furthest = retries = 0

@@ -168,7 +168,7 @@ def _count(name: str, value: Any, least: int, most: int) -> int:
 
 
 def given_rules(rules: Rules | None) -> Rules:
-    """A public function's argument, which is by default FreeCell."""
+    """Check the `rules` that a public function was given. None is FreeCell's."""
     expect(rules := Rules() if rules is None else rules, Rules, "a freecell.Rules")
     return rules
 
@@ -190,7 +190,7 @@ def deck_size(rules: Rules) -> int:
 
 
 def shared_rules(each: Sequence[Rules]) -> Rules:
-    """The rules of positions that are handled together."""
+    """The one set of rules that these positions must all have."""
     if not each:
         raise PiocheError("No positions were given.")
     for number, rules in enumerate(each, start=1):
@@ -219,7 +219,7 @@ Given = Rules | Mapping[str, Any] | None
 _OPTION = r", *(?:(\d\d?) (cell|column|rank)s?|(?:--)?series (\w+))"
 _RULES = rf"({'|'.join(GAMES)})((?:{_OPTION})*)"
 # A line of its own, or the title that the commands print above a board.
-RULES_LINE = rf"(?i) *rules *:(?P<line>.*)|.* \((?P<title>{_RULES})\)(?:, after \d+ moves?)? *"
+RULES_LINE = rf"(?i) *rules *:(?P<line>.*)|.* \((?P<title>{_RULES})\)(?:, after [\d,]+ moves?)? *"
 
 
 def chosen_rules(given: Given, stated: Rules | None = None) -> Rules:
@@ -230,7 +230,7 @@ def chosen_rules(given: Given, stated: Rules | None = None) -> Rules:
 
 
 def stated_rules(text: str) -> Rules | None:
-    """Those that a text holds, as JSON or as `rules_text` writes them."""
+    """The rules that a text holds, as JSON or as `rules_text` writes them."""
     if found := re.search(r'"rules"\s*:\s*(\{[^{}\[]*\}|"[^"]*")', text):
         try:
             document = json.loads(found[1])
@@ -244,7 +244,7 @@ def stated_rules(text: str) -> Rules | None:
 
 
 def rules_from_json(document: Any) -> Rules:
-    """From what `asdict` or `rules_text` gives."""
+    """The rules from what `asdict` or `rules_text` made of them."""
     if isinstance(document, dict) and document.keys() <= Rules.__annotations__.keys():
         return Rules(**document)
     words = re.sub("^(standard|classic)( freecell)?", "freecell", str(document).strip().lower())
@@ -267,7 +267,7 @@ def rules_text(rules: Rules) -> str:
 
 
 def describe(rules: Rules) -> str:
-    """The same for a person, in any language."""
+    """As `rules_text`, but a message that can be translated."""
     options = {
         "cells": Message("count_of_cells", count=rules.cells),
         "columns": Message("count_of_columns", count=rules.columns),

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from pioche.engine.errors import Setting, worded
 from pioche.engine.freecell.board import NUMBERINGS
@@ -19,16 +20,26 @@ Command = Callable[..., Any]
 
 EXIT_LOST = 1
 EXIT_UNDECIDED = 3
+EXIT_CODES = {"solved": 0, "impossible": EXIT_LOST, "undecided": EXIT_UNDECIDED}
 
-# Paths that complete in a shell; the readers say what is wrong with one.
+# A path that a shell completes. click checks nothing, as the readers word a fault better.
 ANY_PATH = click.Path(allow_dash=True, readable=False)
 
 
-class Group(click.Group):
-    """Its help lists the commands in the order given, where click would sort them."""
+class GameGroup(click.Group):
+    """A game's commands. `load` imports them, so one game's start without the other's."""
+
+    def __init__(self, *args: Any, load: Callable[[], list[click.Command]], **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._load = load
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        for command in self._load():
+            self.add_command(command)
+        return list(self.commands)  # In the order given, where click would sort them.
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return self.commands[cmd_name] if cmd_name in self.list_commands(ctx) else None
 
 
 class Size(click.ParamType):
@@ -126,6 +137,12 @@ def stacked(*options: Command) -> Command:
     return lambda command: functools.reduce(lambda inner, add: add(inner), options[::-1], command)
 
 
+def typed(options: dict[str, Any]) -> dict[str, Any]:
+    """These options, less those that only have click's default."""
+    source = click.get_current_context().get_parameter_source
+    return {name: each for name, each in options.items() if source(name) != ParameterSource.DEFAULT}
+
+
 def examples(*lines: str) -> str:
     """An `epilog` for a command, which click will not rewrap."""
     return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
@@ -135,6 +152,10 @@ def use_colour() -> bool:
     """Whether standard output is a terminal that wants colour."""
     unwanted = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     return not unwanted and sys.stdout is not None and sys.stdout.isatty()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def print_json(document: Any) -> None:

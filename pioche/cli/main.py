@@ -6,28 +6,16 @@ import click
 
 from pioche import __version__
 from pioche.cli.common import examples
+from pioche.cli.djardin import djardin
+from pioche.cli.freecell import freecell
 from pioche.cli.process import abridge_foreign_logs, as_a_program, exit_codes, tune_process
 from pioche.cli.serve import serve
 from pioche.cli.warm_up import warm_up
 
-_GAMES = "freecell", "djardin"
-
 
 class _Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(dict.fromkeys([*_GAMES, *self.commands]))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        """One game's commands start without the other's."""
-        if cmd_name == "freecell":
-            from pioche.cli.freecell import freecell
-
-            self.add_command(freecell)
-        elif cmd_name == "djardin":
-            from pioche.cli.djardin import djardin
-
-            self.add_command(djardin)
-        return super().get_command(ctx, cmd_name)
+        return list(self.commands)  # In the order given, where click would sort them.
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         tune_process()
@@ -56,10 +44,11 @@ class _Program(click.Group):
 
     def _refuse_misplaced(self, ctx: click.Context, group: click.Group, args: list[str]) -> None:
         """Say where a command of another group is. click would offer one that is spelt alike."""
-        if not args or args[0] in group.list_commands(ctx) or ctx.resilient_parsing:
+        if not args or args[0].startswith("-") or ctx.resilient_parsing:
             return
-        homes: dict[str, Any] = {f"pioche {game}": self.get_command(ctx, game) for game in _GAMES}
-        homes["pioche"] = self
+        if args[0] in group.list_commands(ctx):
+            return
+        homes = {"pioche": self, "pioche freecell": freecell, "pioche djardin": djardin}
         names = [name for name, home in homes.items() if args[0] in home.list_commands(ctx)]
         if meant := " or ".join(f"`{' '.join([name, *args])}`" for name in names):
             ctx.fail(f"No such command {args[0]!r}. Did you mean {meant}?")
@@ -68,7 +57,7 @@ class _Program(click.Group):
 @click.group(
     "pioche",
     cls=_Program,
-    commands=[warm_up, serve],
+    commands=[freecell, djardin, warm_up, serve],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples(
         "pioche serve",

@@ -90,6 +90,7 @@ _TWO_ROWS = re.compile(r"^(.{16}) {8}(H-.*)\n(?:--- ?)+\n(.*)\n(?:--- ?)+$", re.
 
 
 def uncommented(text: str, name: str) -> Texts:
+    """The numbered lines of a text, without comments. Other programs' formats are refused."""
     for kind, opening in _FOREIGN.items():
         if re.search(opening, text, re.I | re.M):
             raise PiocheError(Message("format_not_read", name=name, format=kind))
@@ -105,7 +106,10 @@ def uncommented(text: str, name: str) -> Texts:
 
 
 def header_readings(texts: Texts, cells: int) -> list[Texts]:
-    """The lines as they are, and with "Free cells:" or "Foundations:" joined to cards below it."""
+    """The ways to read a bare "Free cells:" or "Foundations:" that has cards on the next line.
+
+    The first leaves the lines as they are; each other joins a header to those cards.
+    """
     readings = [texts]
     bare = [(index, _BARE_HEADER.fullmatch(text)) for index, (_, text) in enumerate(texts)]
     for index, header in [(index, header) for index, header in bare if header][:2]:
@@ -180,7 +184,7 @@ class Line:
     label: int | None = None  # The number in "Column 3:".
     delimiter: str = ""  # The comma or the like that sets the places, if spaces do not.
     word: str = ""  # A label that is not known to mean a column or a row.
-    heading: str = ""  # The like, from the line above, if it heads this line alone.
+    heading: str = ""  # Such a label on the line above, if it heads this line alone.
     mentions: list[Card] = field(default_factory=list)  # The cards that prose names.
 
     @property
@@ -213,7 +217,7 @@ def read_lines(texts: Texts, name: str) -> list[Line]:
 
 
 def _by_heading(texts: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """Below a sheet's "Col 1;Col 2;...", only the fields so headed, in their numbers' order."""
+    """The lines. Below a heading "Col 1;Col 2;...", each keeps only those fields, in that order."""
     mark, order = "", list[int]()
     for number, text in texts:
         for delimiter in "" if order else _DELIMITERS:
@@ -228,7 +232,7 @@ def _by_heading(texts: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
 
 
 def _parts(text: str, spelling: Spelling) -> list[str]:
-    """Columns that were typed on one line, with one mark between them and another within."""
+    """Split a line that holds several columns, or both the cells and the foundations."""
     if sum(len(spelling.read(word)) for word in re.split(r"[^\w♠-♧]+", text)) > MAX_COLUMNS:
         for mark in (r"\]\s*+,?\s*+\[", r"\|", ";", r"\t", r'"\s*,\s*"', ",", ":"):
             parts = re.split(mark, text.strip().strip("|;,:"))
@@ -258,6 +262,7 @@ class _LineReader(NamedTuple):
         yield self._header(text) or self._body(text)
 
     def _blank_remark(self, match: re.Match[str]) -> str:
+        """Spaces in place of words in brackets, unless they are cards or empty places."""
         words = _WORD.findall(match[0][1:-1])
         keep = all(self.spelling.read(word) or _GAP.fullmatch(plain(word)) for word in words)
         return match[0] if keep else " " * len(match[0])

@@ -1,4 +1,9 @@
-"""Boards as people type them: from the lines of a text to one whole position, or a refusal."""
+"""The second step of reading a board: from its lines to one whole position, or a refusal.
+
+The lines must hold one deck. Their cards are then tried as columns and as rows, and the layout
+that fits the rules is taken. A fresh deal is known by its shape; any other position that the text
+leaves in doubt is refused, or draws a notice of what was assumed.
+"""
 
 import functools
 import logging
@@ -10,6 +15,7 @@ from dataclasses import replace
 from itertools import dropwhile, groupby, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
+from pioche.engine.arguments import check_choice
 from pioche.engine.errors import Message, PiocheError, Setting, error_at
 from pioche.engine.freecell.base_board import BaseBoard, foundations_text, has_dealt_shape
 from pioche.engine.freecell.notation import BOARD_LIMIT, LAYOUTS
@@ -56,14 +62,14 @@ class _Found(NamedTuple):
 
 def parse_board(text: str, given: Given, layout: str | None, name: str) -> BaseBoard:
     """The board in a text. What had to be inferred is logged as a warning."""
-    if layout not in (None, *LAYOUTS):
-        raise PiocheError(f"Unknown layout {layout!r}; choose {' or '.join(LAYOUTS)}.")
+    if layout is not None:
+        check_choice("layout", layout, LAYOUTS)
     check_size(text, BOARD_LIMIT, name)
     if not (text := clean(text)).strip():
         raise PiocheError(Message("board_is_empty", name=name))
     rules = given if isinstance(given, Rules) else chosen_rules(given, stated_rules(text))
     readings = header_readings(uncommented(text, name), rules.cells)
-    found, errors = [], []
+    found, errors = [], []  # Of each way to join a bare header to the line below it.
     for texts in readings:
         try:
             found.append(_read(read_lines(texts, name), rules, layout, name))
@@ -91,7 +97,7 @@ def _read(lines: Sequence[Line], rules: Rules, layout: str | None, name: str) ->
     _check_deck(lines, homes, rules, name)
     try:
         found = _lay_out(lines, homes, rules, layout, name)
-    except PiocheError:
+    except PiocheError:  # One of the lines may be the cells of a fresh deal.
         with suppress(PiocheError):
             fresh = _lay_out(_with_dealt_cells(lines, rules), homes, rules, layout, name)
             if fresh.is_fresh:
@@ -113,7 +119,7 @@ def _lay_out(
     cells, notices = _cells(lines, rules, name), list[str]()
     columns: Columns = []
     if any(line.cards for line in lines if line.kind == "cards"):
-        chosen, columns, *_ = _choose_reading(lines, rules, layout, name)
+        chosen, columns, *_ = _choose_arrangement(lines, rules, layout, name)
         if not has_dealt_shape(columns, rules):
             _check_top_row(lines, rules, chosen, name)
             if chosen == "rows" and not layout:
@@ -142,7 +148,7 @@ def _check_top_row(lines: Sequence[Line], rules: Rules, layout: str, name: str) 
 
 
 def _with_dealt_cells(lines: Sequence[Line], rules: Rules) -> list[Line]:
-    """The last line, or else the first, as the cards dealt to the cells: patsolve labels none."""
+    """The lines, with the last or the first taken for the cells. patsolve does not label them."""
     filled = [line for line in lines if line.cards and line.kind != "foundations"]
     for line in filled[-1:] + filled[:1]:
         if line.is_unmarked and not line.word and len(line.cards) == len(dealt_cells(rules)):
@@ -167,7 +173,7 @@ def _check_labels(lines: Sequence[Line], rules: Rules, name: str) -> None:
 
 
 def _check_prose(lines: Sequence[Line], foundations: Sequence[int], name: str) -> None:
-    """A card that only prose names must not be taken as home."""
+    """Refuse to take a card as home if a line that was skipped as prose names it."""
     for line in lines:
         for card in line.mentions:
             if card.rank < foundations[card.suit]:
@@ -266,7 +272,7 @@ def _numbers(lines: Iterable[Line]) -> str:
 # The lines of cards as columns, or as rows across the columns.
 
 
-class _Reading(NamedTuple):
+class _Arrangement(NamedTuple):
     """The columns that one layout gives, or why the lines cannot be in that layout."""
 
     layout: str
@@ -277,8 +283,10 @@ class _Reading(NamedTuple):
     doubtful: int = 0
 
 
-def _choose_reading(lines: Sequence[Line], rules: Rules, layout: str | None, name: str) -> _Reading:
-    """The one reading that fits the rules. It may lack empty columns that nothing marks."""
+def _choose_arrangement(
+    lines: Sequence[Line], rules: Rules, layout: str | None, name: str
+) -> _Arrangement:
+    """The one arrangement that fits the rules. It may lack empty columns that nothing marks."""
     filled = [line for line in lines if line.kind == "cards"]
     shown = next((line.layout for line in lines if line.layout), None)
     if not (layout or shown) and (any(map(_skips_a_place, filled)) or _skips_in_line(filled)):
@@ -290,12 +298,12 @@ def _choose_reading(lines: Sequence[Line], rules: Rules, layout: str | None, nam
     cards = [card for line in filled for card in line.cards]
     is_list = not shown and _is_list(lines, rules)
     readers = {"columns": _as_columns, "rows": _as_rows}
-    readings = [
+    ways = [
         _from_list(cards, rules, each) if is_list else readers[each](lines, rules.columns)
         for each in layouts
     ]
-    possible = [reading for reading in readings if not reading.fault]
-    dealt = [reading for reading in possible if _dealt(reading, rules)]
+    possible = [way for way in ways if not way.fault]
+    dealt = [way for way in possible if _is_fresh(way, rules)]
     # Empty columns may go unmarked, but a game has none until some card has left the columns.
     fewest = rules.columns if dealt or len(cards) == deck_size(rules) else 1
     fitting = [each for each in dealt or possible if fewest <= len(each.columns) <= rules.columns]
@@ -303,11 +311,11 @@ def _choose_reading(lines: Sequence[Line], rules: Rules, layout: str | None, nam
         fitting = _whole_deals(filled, rules, layout)
     if not fitting:
         _check_top_row(lines, rules, layouts[0], name)
-        raise _misfit(dealt or possible or readings, rules, name)
+        raise _misfit(dealt or possible or ways, rules, name)
     if len(fitting) > 1 and fitting[-1].has_gaps:
         return fitting[-1]
     # More lines than columns need not be rows: the board may be another game's.
-    is_wider = len(readings) > 1 and rules.columns < len(filled) <= MAX_COLUMNS
+    is_wider = len(ways) > 1 and rules.columns < len(filled) <= MAX_COLUMNS
     if is_wider and not (dealt or fitting[0].has_gaps):
         fault, rows = _other_columns(len(filled), rules, name), Setting("layout", "rows")
         raise PiocheError(Message("perhaps_rows", fault=fault, layout=rows))
@@ -329,26 +337,27 @@ def _is_list(lines: Sequence[Line], rules: Rules) -> bool:
     return is_whole and len(counts) in (1, sum(counts)) and not is_column
 
 
-def _whole_deals(filled: Sequence[Line], rules: Rules, layout: str | None) -> list[_Reading]:
-    """A fresh deal is known by its shape alone, however its lines are spaced."""
+def _whole_deals(filled: Sequence[Line], rules: Rules, layout: str | None) -> list[_Arrangement]:
+    """The layouts in which the lines are a fresh deal, with spaces and blank lines ignored."""
     lines = [line.cards for line in filled]
     across = [[card for card in cards if card] for cards in zip_longest(*lines)]
     is_stepped = all(len(upper) >= len(lower) for upper, lower in pairwise(lines))
-    readings = [_Reading("columns", lines), _Reading("rows", across)] if is_stepped else []
-    fresh = [each for each in readings if _dealt(each, rules) and layout in (None, each.layout)]
-    return [reading for reading in fresh if len(reading.columns) == rules.columns]
+    ways = [_Arrangement("columns", lines), _Arrangement("rows", across)] if is_stepped else []
+    fresh = [each for each in ways if _is_fresh(each, rules) and layout in (None, each.layout)]
+    return [way for way in fresh if len(way.columns) == rules.columns]
 
 
-def _dealt(reading: _Reading, rules: Rules) -> bool:
-    is_playable = MIN_COLUMNS <= len(reading.columns) <= MAX_COLUMNS
-    return is_playable and has_dealt_shape(reading.columns, rules)
+def _is_fresh(way: _Arrangement, rules: Rules) -> bool:
+    is_playable = MIN_COLUMNS <= len(way.columns) <= MAX_COLUMNS
+    return is_playable and has_dealt_shape(way.columns, rules)
 
 
-def _misfit(readings: Sequence[_Reading], rules: Rules, name: str) -> PiocheError:
-    if readings[0].fault:
-        line, card = readings[0].fault
+def _misfit(ways: Sequence[_Arrangement], rules: Rules, name: str) -> PiocheError:
+    """The error for lines that fit the rules in neither layout."""
+    if ways[0].fault:
+        line, card = ways[0].fault
         return error_at(name, line, Message("no_card_above", card=card, layout=Setting("layout")))
-    count = min((len(each.columns) for each in readings), key=lambda n: abs(n - rules.columns))
+    count = min((len(each.columns) for each in ways), key=lambda n: abs(n - rules.columns))
     return PiocheError(_other_columns(count, rules, name))
 
 
@@ -361,22 +370,23 @@ def _other_game(option: str, count: int | None) -> str:
     return Message("give_or_other_game", option=Setting(option, count), game=Setting("game"))
 
 
-def _from_list(cards: list[Card], rules: Rules, layout: str) -> _Reading:
-    """A whole deal with nothing to mark where a line ends."""
+def _from_list(cards: list[Card], rules: Rules, layout: str) -> _Arrangement:
+    """Cut a whole deal into columns, when nothing marks where a column or a row ends."""
     dealt = [cards[first :: rules.columns] for first in range(rules.columns)]
     if layout == "rows":
-        return _Reading(layout, dealt)
+        return _Arrangement(layout, dealt)
     following = iter(cards)
-    return _Reading(layout, [[next(following) for _ in column] for column in dealt])
+    return _Arrangement(layout, [[next(following) for _ in column] for column in dealt])
 
 
-def _as_columns(lines: Sequence[Line], count: int) -> _Reading:
+def _as_columns(lines: Sequence[Line], count: int) -> _Arrangement:
+    """Each line as a column, in a game of `count` columns."""
     filled = [line for line in lines if line.kind == "cards"]
     labels = [line.label for line in filled if line.label is not None]
     if len(set(labels)) == len(filled):
         first = min(1, *labels)
         by_label = {line.label: line.cards for line in filled}
-        return _Reading("columns", [by_label.get(n, []) for n in range(first, max(labels) + 1)])
+        return _Arrangement("columns", [by_label.get(n, []) for n in range(first, max(labels) + 1)])
 
     # A blank line is an empty column only where that makes up the number of columns.
     start, end = lines.index(filled[0]), lines.index(filled[-1]) + 1
@@ -388,14 +398,16 @@ def _as_columns(lines: Sequence[Line], count: int) -> _Reading:
     if len(filled) >= count or len(within) > count:
         blank = next((line.number for line in lines[start:end] if line.kind == "blank"), 0)
         is_clear = is_marked or len(filled) >= count
-        return _Reading("columns", [line.cards for line in filled], doubtful=blank * (not is_clear))
+        return _Arrangement(
+            "columns", [line.cards for line in filled], doubtful=blank * (not is_clear)
+        )
     if is_marked:  # An empty column at either end would have had its mark too.
-        return _Reading("columns", within)
+        return _Arrangement("columns", within)
     before, after = _blanks(lines[:start][::-1]), _blanks(lines[end:])
     for leading, trailing in (before, after), (before, []), ([], after):
         if len(leading + within + trailing) == count:
-            return _Reading("columns", leading + within + trailing)
-    return _Reading("columns", within)
+            return _Arrangement("columns", leading + within + trailing)
+    return _Arrangement("columns", within)
 
 
 def _single_spaced(lines: Columns) -> Columns:
@@ -411,14 +423,15 @@ def _blanks(lines: Sequence[Line]) -> Columns:
     return [[] for _ in takewhile(lambda line: line.kind == "blank", lines)]
 
 
-def _as_rows(lines: Sequence[Line], count: int) -> _Reading:
+def _as_rows(lines: Sequence[Line], count: int) -> _Arrangement:
+    """Each line as a row across the columns, the buried cards first."""
     rows = [line for line in lines if line.kind == "cards" and line.cards]
     grid = _grid(rows, count)
     columns: Columns = [[] for _ in range(max(map(len, grid)))]
     for depth, (row, places) in enumerate(zip(rows, grid, strict=True)):
         for column, card in zip(columns, places, strict=False):
             if card is not None and len(column) < depth:
-                return _Reading("rows", columns, (row.number, card))
+                return _Arrangement("rows", columns, (row.number, card))
             column += [card] if card is not None else []
     # A spreadsheet may have empty fields on either side of the board.
     while len(columns) > count and not columns[-1]:
@@ -435,7 +448,7 @@ def _as_rows(lines: Sequence[Line], count: int) -> _Reading:
     )
     is_placed = is_padded or any(None in places for places in grid)
     short = (row.number for row in rows if len(row.slots) < len(rows[0].slots) and not is_placed)
-    return _Reading("rows", columns, has_gaps=has_gaps, doubtful=next(short, 0))
+    return _Arrangement("rows", columns, has_gaps=has_gaps, doubtful=next(short, 0))
 
 
 def _grid(rows: Sequence[Line], count: int) -> list[list[Card | None]]:
@@ -494,7 +507,7 @@ def _skips_a_place(line: Line) -> bool:
 
 
 def _skips_in_line(lines: Sequence[Line]) -> bool:
-    """The same, where spaces leave room for a card and every line keeps to the same places."""
+    """Whether the lines are aligned, and spaces leave room for a card between two others."""
     steps = [b.end - a.end for line in lines for a, b in pairwise(line.slots) if b.end > a.end]
     return _in_step(lines) and bool(steps) and max(steps) >= min(steps) + _CARD_WIDTH
 

@@ -47,7 +47,7 @@ class Written(NamedTuple):
         return Move(self._cards_on(board, source, target, reading), source, target)
 
     def other_lengths(self, board: BaseBoard, move: Move) -> list[int]:
-        """How many cards it could take in place of `move`: to an empty column, with no count."""
+        """The other numbers of cards that it could take, if it fills a column and has no count."""
         is_open = self.cards is None and self.length is None and move.target.kind == "column"
         if not (is_open and move.cards) or board.cards_at(move.target):
             return []
@@ -95,7 +95,7 @@ class Written(NamedTuple):
 
 
 class MoveList:
-    """Moves and their lines, in 12 bytes each: a long file repeats the same few."""
+    """Written moves and their line numbers. Equal moves are one object, to save memory."""
 
     def __init__(self) -> None:
         self.moves: list[Written] = []
@@ -316,7 +316,7 @@ class _Reader:
     def _moves_on(self, line: str, number: int) -> list[Written]:
         if codes := self._codes(line):
             return list(codes)
-        line = _REMARK.sub(lambda remark: remark[0] if _signs(remark[1] or "") else " ", line)
+        line = _REMARK.sub(lambda remark: remark[0] if _move_words(remark[1] or "") else " ", line)
         line = _without_label(line).strip()
         moves: list[Written] = []
         unknown, start = [], 0
@@ -326,16 +326,16 @@ class _Reader:
             start = phrase.end()
         rest, after = line[start:], len(moves)
         if trailing := self._read_words(rest, moves):
-            is_remark = start and _LONG_WORD.search(rest) and not _signs(rest)
+            is_remark = start and _LONG_WORD.search(rest) and not _move_words(rest)
             unknown += [] if is_remark else trailing
             del moves[after:]
         if not unknown:
             return moves
         if not start and (_LONG_WORD.search(line) or not _WORD.search(_COUNTED.sub("", line))):
-            signs = _signs(line)
-            if not signs:
+            suspects = _move_words(line)
+            if not suspects:
                 return []
-            if not self.moves.moves and len(signs) == 1 and signs[0].isdigit():
+            if not self.moves.moves and len(suspects) == 1 and suspects[0].isdigit():
                 self.doubtful_titles.append(number)
                 return []
         examples = Message("move_examples")
@@ -357,7 +357,7 @@ class _Reader:
         return unknown
 
     def _is_number(self, word: str, earlier_on_line: int) -> bool:
-        """Whether a word numbers the next move. One that is itself a move must fit the count."""
+        """Whether a word is the next move's number. "27" is also a move, so it must count on."""
         digits, mark = (word[:-1], word[-1]) if word[-1] in ".)" else (word, "")
         if not (digits.isdecimal() and len(digits) < 8 and (mark or not earlier_on_line)):
             return False
@@ -392,22 +392,22 @@ def _is_new_row(line: str, drawn: set[str]) -> bool:
 
 
 def _without_label(line: str) -> str:
-    """A line less "Solution:" or "12:". In "Moves: 75" the number need not be a move."""
+    """A line without its "Solution:" or "12:". "Moves: 75" is kept, as 75 may be a count."""
     if not (label := _LABEL.match(line)):
         return line
     rest = line[label.end() :]
     if label["counting"] is not None and not label[0].lower().startswith("moves:"):
         return rest
-    is_kept = _signs(label[0]) or rest.strip(" .").isdigit() or not _LONG_WORD.search(label[0])
+    is_kept = _move_words(label[0]) or rest.strip(" .").isdigit() or not _LONG_WORD.search(label[0])
     return line if is_kept else rest
 
 
-def _signs(text: str) -> list[str]:
+def _move_words(text: str) -> list[str]:
     """Whatever in a text looks like a move or a card. Words such as "be" and "as" do not."""
-    signs = _MEANT_AS_MOVE.findall(text)
+    suspects = _MEANT_AS_MOVE.findall(text)
     for found in _WORD.finditer(_COUNTED.sub(" ", text)):
         word = found[0].strip("().!?:")
         is_card = len(word) <= 3 and english().read(word)
         if (is_card or from_codes(word)) and word not in _PLAIN_WORDS:
-            signs.append(sys.intern(word))
-    return signs
+            suspects.append(sys.intern(word))
+    return suspects

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from pioche.engine.arguments import is_among
-from pioche.engine.errors import PiocheError
+from pioche.engine.arguments import check_choice
 from pioche.engine.freecell.base_board import (
     BaseBoard,
     exposed_series,
@@ -12,7 +11,6 @@ from pioche.engine.freecell.base_board import (
     with_automatic_moves,
 )
 from pioche.engine.freecell.rules import FOUNDATION, Move, Place, names
-from pioche.engine.text import shown
 
 CELL_LETTERS = "abcdefgk"  # fc-solve skips h, which is home, and i and j.
 MOVES_A_LINE = 10
@@ -34,7 +32,10 @@ class PlayedMove(NamedTuple):
         return self.code_in("listed")
 
     def code_in(self, reading: str | None) -> str:
-        """With a count wherever that reading (if None, any) could take another length."""
+        """The move's code, with a count if that reading could take another number of cards.
+
+        With None, it has a count if either reading could.
+        """
         source, target, count = self.move.source, self.move.target, len(self.move.cards)
         code = _letter(source) + _letter(target)
         if target.kind != "column" or self.before.cards_at(target):
@@ -47,7 +48,7 @@ class PlayedMove(NamedTuple):
 
     @property
     def landing(self) -> str:
-        """What a player looks for beyond the move's places."""
+        """A remark for the player: the card that it lands on, "empty" or "automatic"."""
         if self.move.target.kind != "column":
             return "automatic" if self.automatic else ""
         there = self.before.cards_at(self.move.target)
@@ -69,7 +70,7 @@ def steps(
 
 def notation(board: BaseBoard, moves: Iterable[Move], reading: str) -> str:
     """Standard notation, ten moves to a line."""
-    check_reading(reading)
+    check_choice("reading", reading, READINGS)
     if reading == "automatic":
         played = steps(board, with_automatic_moves(board, moves))
         codes = [step.code_in(reading) for step in played if not step.automatic]
@@ -77,11 +78,6 @@ def notation(board: BaseBoard, moves: Iterable[Move], reading: str) -> str:
         codes = [step.code for step in steps(board, moves)]
     starts = range(0, len(codes), MOVES_A_LINE)
     return "\n".join(" ".join(codes[start : start + MOVES_A_LINE]) for start in starts)
-
-
-def check_reading(reading: str) -> None:
-    if not is_among(reading, READINGS):
-        raise PiocheError(f"Unknown reading {shown(reading)}; choose {' or '.join(READINGS)}.")
 
 
 def uncounted_length(board: BaseBoard, source: Place, reading: str) -> int:

@@ -2,13 +2,13 @@
 
 import click
 
-from pioche.cli.common import Group, examples
-from pioche.cli.djardin import analysis, match, play
+from pioche.cli.common import GameGroup, examples
 
 
-@click.group(
-    cls=Group,
-    commands=[
+def _commands() -> list[click.Command]:
+    from pioche.cli.djardin import analysis, match, play
+
+    return [
         analysis.turn,
         analysis.advise,
         match.match,
@@ -17,7 +17,12 @@ from pioche.cli.djardin import analysis, match, play
         analysis.replay,
         analysis.analyse,
         match.train,
-    ],
+    ]
+
+
+@click.group(
+    cls=GameGroup,
+    load=_commands,
     epilog=examples(
         'pioche djardin turn --table "4 10 / 17 2" --hand 5,14,19,24,36,40,50',
         "pioche djardin match expectimax greedy",

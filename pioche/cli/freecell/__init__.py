@@ -2,24 +2,29 @@
 
 import click
 
-from pioche.cli.common import Group, examples
-from pioche.cli.freecell import analyse, solve, survey, verify
+from pioche.cli.common import GameGroup, examples
 
 
-@click.group(
-    cls=Group,
-    commands=[
+def _commands() -> list[click.Command]:
+    from pioche.cli.freecell import solve, survey
+
+    return [
         solve.deal,
         solve.solve,
         solve.hint,
-        analyse.analyse,
-        analyse.rate,
-        verify.verify,
-        verify.check_proof,
+        solve.analyse,
+        solve.rate,
+        solve.verify,
+        solve.check_proof,
         survey.survey,
         survey.sweep,
         survey.fewest_cells,
-    ],
+    ]
+
+
+@click.group(
+    cls=GameGroup,
+    load=_commands,
     epilog=examples(
         "pioche freecell solve 617",
         "pioche freecell hint board.txt",

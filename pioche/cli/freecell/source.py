@@ -5,17 +5,14 @@ import importlib
 import os
 import re
 import sys
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
-from click.core import ParameterSource
 
-from pioche.cli.common import ANY_PATH, Command, Count, notice, rule_options, stacked, use_colour
+from pioche.cli.common import ANY_PATH, Command, Count, notice, rule_options, stacked, typed
 from pioche.engine.errors import Message, PiocheError
 from pioche.engine.freecell.board import Board, deal, last_deal
 from pioche.engine.freecell.notation import BOARD_LIMIT, LAYOUTS, MOVES_LIMIT
-from pioche.engine.freecell.notation.drawing import board_text, painted
 from pioche.engine.freecell.notation.move_writer import READINGS
 from pioche.engine.freecell.replay import Replay, played_so_far
 from pioche.engine.freecell.rules import Rules, chosen_rules, describe, rules_text, stated_rules
@@ -42,7 +39,7 @@ class Source(NamedTuple):
         return f"{self.name} ({rules_text(self.board.rules)})"
 
     def page_title(self, played: Replay) -> Message:
-        """The title in any language. Others are plain, since a message takes time to look up."""
+        """The title of a replay page. `title` is plain text, as the catalogue is slow to load."""
         code = "numbered_pysol_deal" if self.numbering == "pysol" else "numbered_deal"
         name = Message(code, number=self.deal) if self.deal else self.name
         code = "board_title_after" if played.turns else "board_title"
@@ -59,10 +56,9 @@ def load_source(text: str, rules: Rules, numbering: str, layout: str | None = No
             raise PiocheError(
                 Message("no_such_deal", last=last_deal(numbering), number=quoted(text))
             )
+        board = deal(int(digits), rules, numbering=numbering)
         name = f"{'PySolFC deal' if numbering == 'pysol' else 'Deal'} {int(digits)}"
-        return Source(
-            deal(int(digits), rules, numbering=numbering), name, int(digits), None, numbering
-        )
+        return Source(board, name, int(digits), numbering=numbering)
     name = source_name(text)
     if text != "-" and not os.path.lexists(text):
         is_many = re.fullmatch(r"\d+[-,][\d,-]+", text)
@@ -87,7 +83,7 @@ reading_option = click.option(
 def source_argument(command: Command) -> Command:
     """Add SOURCE and the options of the rules. The command receives a `Source`.
 
-    That holds the moves of the command's MOVES_FILE, if it has one.
+    If the command has a MOVES_FILE, the `Source` holds its moves.
     """
 
     @click.argument("source", type=ANY_PATH)
@@ -121,13 +117,9 @@ def _read(path: str, what: str, limit: int) -> str:
 
 
 def typed_rules() -> dict[str, Any]:
-    """The options of the rules that were really given, which override a file's own."""
-    context = click.get_current_context()
-    return {
-        name: context.params[name]
-        for name in Rules.__annotations__
-        if context.get_parameter_source(name) not in (None, ParameterSource.DEFAULT)
-    }
+    """The options of the rules that the user typed, which override a file's own."""
+    options = typed(click.get_current_context().params)
+    return {name: options[name] for name in Rules.__annotations__ if name in options}
 
 
 def is_lenient() -> bool:
@@ -136,23 +128,10 @@ def is_lenient() -> bool:
 
 
 def play_moves(source: Source, reading: str | None) -> Replay:
-    """The game so far."""
+    """The game after the moves of MOVES_FILE, if there is one."""
     if source.moves is None:
         return Replay(board=source.board, turns=(), reading=reading or "listed")
     return played_so_far(source.board, source.moves, reading, lenient=is_lenient())
-
-
-def show_board(source: Source, played: Replay) -> None:
-    after = f", after {count_moves(len(played.turns))}" if played.turns else ""
-    echo_lines([f"{source.title}{after}\n\n{board_text(played.board)}\n"])
-
-
-def echo_lines(lines: Iterable[str]) -> None:
-    click.echo(painted("\n".join(lines), use_colour()))
-
-
-def count_moves(count: int) -> str:
-    return f"{count} move{'s' * (count != 1)}"
 
 
 def _load_heuristic(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from pioche import documents, files
 from pioche.cli import common
@@ -115,7 +114,7 @@ def survey(as_json: bool, **options: Any) -> None:
     from pioche.cli.freecell.survey_text import survey_text
 
     is_piped = _takes_stdout(as_json, options["csv"], options["jsonl"])
-    found = surveys.survey(**_typed(options | {"rules": typed_rules()}))
+    found = surveys.survey(**common.typed(options | {"rules": typed_rules()}))
     if as_json:
         print_json(documents.survey(found))
     else:
@@ -154,19 +153,13 @@ def sweep(as_json: bool, plot: str | None, **options: Any) -> None:
 
     is_piped = _takes_stdout(as_json, options["csv"])
     files.check_picture(plot, None if is_piped else options["csv"], options["store"])
-    found = freecell.sweep(**_typed(options))
+    found = freecell.sweep(**common.typed(options))
     if as_json:
-        print_json(documents.sweep(found))
+        print_json({"surveys": list(map(documents.survey, found))})
     else:
         click.echo(sweep_text(found), err=is_piped)
     if plot is not None:
         files.save_picture(freecell.plot_sweep(found), plot)
-
-
-def _typed(options: dict[str, Any]) -> dict[str, Any]:
-    """Without click's defaults, which give way to the rules that a file holds."""
-    source = click.get_current_context().get_parameter_source
-    return {name: each for name, each in options.items() if source(name) != ParameterSource.DEFAULT}
 
 
 def _takes_stdout(as_json: bool, *tables: str | None) -> bool:
@@ -217,7 +210,9 @@ def fewest_cells(
         is_piped = _takes_stdout(as_json, csv)
         columns = fewest_cells_of_range(source, rules, numbering, budget, csv, **where)
         if as_json:
-            print_json({"rules": asdict(rules), **documents.fewest_cells_of_range(columns)})
+            rows = zip(*columns.values(), strict=True)
+            deals = [dict(zip(columns, row, strict=True)) for row in rows]
+            print_json({"rules": asdict(rules), "deals": deals})
         else:
             title = f"Deals {source} ({worded(describe(rules), common.as_flag)})"
             table = fewest_range_text(columns["cells"], columns["proved"])

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pioche.benchmarks.surveys.summary import Survey
+from pioche.cli.common import counted
 from pioche.engine.freecell.rules import MAX_CELLS, RANKS
 from pioche.engine.text import printable
 from pioche.solvers.freecell.analysis import FewestCells
@@ -16,9 +17,9 @@ _LABEL_WIDTH, _WIDTH, _BAR_WIDTH = 12, 80, 30
 
 def survey_text(survey: Survey) -> str:
     rules = survey.rules
-    ranks = f", {_counted(rules.ranks, 'rank')}" * (rules.ranks < RANKS)
-    title = f"{_counted(survey.deals, _noun(survey))} of {rules.game}, "
-    title += f"{_counted(rules.cells, 'cell')}, {rules.columns} columns{ranks}"
+    ranks = f", {counted(rules.ranks, 'rank')}" * (rules.ranks < RANKS)
+    title = f"{counted(survey.deals, _noun(survey))} of {rules.game}, "
+    title += f"{counted(rules.cells, 'cell')}, {rules.columns} columns{ranks}"
     title += f", --series {rules.series}" * (rules.series in ("columns", "single"))
     if survey.baseline:
         return f"{title}\n\n{_side_by_side(survey, survey.baseline)}"
@@ -69,7 +70,7 @@ def _side_by_side(yours: Survey, ours: Survey) -> str:
 
 def fewest_range_text(cells: Sequence[int | None], proved: Sequence[bool]) -> str:
     counts = Counter(count if sure else -1 for count, sure in zip(cells, proved, strict=True))
-    labels = {count: _counted(count, "cell") for count in range(MAX_CELLS + 1)}
+    labels = {count: counted(count, "cell") for count in range(MAX_CELLS + 1)}
     kinds: dict = {**labels, None: f"not even {MAX_CELLS}", -1: "undecided"}
     rows = [
         [label, f"{counts[kind]:,}", f"{counts[kind] / len(cells):.2%}"]
@@ -89,7 +90,7 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 
 def fewest_text(fewest: FewestCells) -> str:
     lines = [
-        f"{_counted(cells, 'cell'):<8} {result.verdict:<11} {_counted(result.states, 'state')}"
+        f"{counted(cells, 'cell'):<8} {result.verdict:<11} {counted(result.states, 'state')}"
         + (f" (reached --max-{result.limit})" if result.verdict == "undecided" else "")
         for cells, result in fewest.results.items()
     ]
@@ -137,7 +138,7 @@ def _effort(survey: Survey) -> Iterator[str]:
             line = f"under {10 ** (decade + 1):<{width},} {count:>{len(f'{most:,}') + 1},} {bar}"
             yield _labelled("", line)
     for rank, hard in enumerate(survey.hardest[:5]):
-        line = f"{_name(survey, hard.deal)}: {_counted(hard.states, 'state')}, {hard.verdict}"
+        line = f"{_name(survey, hard.deal)}: {counted(hard.states, 'state')}, {hard.verdict}"
         yield _labelled("" if rank else "Hardest", f"{_noun(survey)} {line}")
 
 
@@ -184,9 +185,5 @@ def _percent(share: float, survey: Survey) -> str:
 
 
 def _decimals(survey: Survey) -> int:
-    """Enough to show a single deal."""
+    """Enough decimals of a percentage for one deal to change it."""
     return max(1, len(str(survey.deals)) - 1)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
