@@ -17,8 +17,15 @@ _WIDE_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 
 def check_size(content: str | bytes, limit: int, name: str) -> None:
     if len(content) > limit:
-        size = f"{limit // 2**20} MiB" if limit >= 2**20 else f"{limit / 2**10:g} KiB"
-        raise PiocheError(Message("text_too_large", name=name, limit=size))
+        raise PiocheError(Message("text_too_large", name=name, limit=_format_size(limit)))
+
+
+def _format_size(size: int) -> str:
+    """A number of bytes in the largest unit that divides it."""
+    for unit, bytes_in_unit in ("MiB", 2**20), ("KiB", 2**10):
+        if size % bytes_in_unit == 0:
+            return f"{size // bytes_in_unit} {unit}"
+    return f"{size:,} bytes"
 
 
 def clean(text: str) -> str:
