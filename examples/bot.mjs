@@ -3,18 +3,20 @@
 import readline from "node:readline";
 
 const DIRECTIONS = [[0, 1], [0, -1], [1, 0], [-1, 0]];
-const gives = (a, b, card) =>
-  [a + b, Math.abs(a - b), a * b].includes(card) || (b && a / b === card) || (a && b / a === card);
+const sums = (a, b) => ({ "+": [a + b], "-": [a - b, b - a], "*": [a * b], "/": [a / b, b / a] });
 
 // The table is a Map from "row,column" to the pile there: {card, at}.
-function* placements(table, hand, size) {
+function* placements(table, hand, rules) {
+  const size = rules.table_size;
   const first = 1 - Math.floor(size / 2);
   for (const { card: far, at: [row, column] } of table.values()) {
     for (const [down, right] of DIRECTIONS) {
       const near = table.get(String([row + down, column + right]));
       const at = [row + 2 * down, column + 2 * right];
       if (!near || at.some((n) => n < first || n >= first + size)) continue;
-      for (const card of new Set(hand)) if (gives(far, near.card, card)) yield { card, at };
+      if (rules.no_cover && table.has(String(at))) continue;
+      const given = [...rules.operations].flatMap((sign) => sums(far, near.card)[sign]);
+      for (const card of new Set(hand)) if (given.includes(card)) yield { card, at };
     }
   }
 }
@@ -24,23 +26,25 @@ function without(hand, card) {
   return hand.filter((_, other) => other !== index);
 }
 
-function longestChain(table, hand, size, budget) {
+function longestChain(table, hand, rules, budget) {
   let best = [];
-  for (const placement of placements(table, hand, size)) {
+  for (const placement of placements(table, hand, rules)) {
     if (best.length === hand.length || budget.left-- <= 0) break;
     const after = new Map(table).set(String(placement.at), placement);
-    const chain = [placement, ...longestChain(after, without(hand, placement.card), size, budget)];
+    const rest = longestChain(after, without(hand, placement.card), rules, budget);
+    const chain = [placement, ...rest];
     if (chain.length > best.length) best = chain;
   }
   return best;
 }
 
-// It never replaces, so it is never asked to "cover".
-function answer({ table, hand, rules, can_draw }) {
+function answer({ ask, table, hand, rules, exchange_limit }) {
+  if (ask === "cover") return { at: table[0].at };
   const piles = new Map(table.map((pile) => [String(pile.at), pile]));
-  const chain = longestChain(piles, hand, rules.table_size, { left: 2000 });
+  const chain = longestChain(piles, hand, rules, { left: 2000 });
   const rest = chain.reduce((cards, { card }) => without(cards, card), hand);
-  return rest.length && can_draw ? { exchange: rest } : { play: chain };
+  if (rest.length && exchange_limit) return { exchange: rest.slice(-exchange_limit) };
+  return chain.length ? { play: chain } : { replace: true };
 }
 
 readline.createInterface({ input: process.stdin }).on("line", (line) => {

@@ -2,11 +2,14 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from pioche.engine.djardin.game import View
 from pioche.engine.djardin.record import json_field, parse_numbers, parse_placement
 from pioche.engine.djardin.rules import (
+    MAX_CARDS,
     MAX_VALUE,
     STANDARD,
     Action,
@@ -18,12 +21,13 @@ from pioche.engine.djardin.rules import (
     Rules,
 )
 from pioche.engine.djardin.table import Table
-from pioche.engine.errors import PiocheError
+from pioche.engine.errors import Message, PiocheError
 from pioche.engine.text import clean, quoted
 
 PROTOCOL = 1
 _SEPARATORS = re.compile(r"""[\s,;|\[\](){}"']+""")
 _NUMBER = re.compile(r"(0|[1-9]\d*|0\d)(?:[.,]0{1,2})?")  # Spreadsheets may write 7 as 7.0.
+_DECK_ENTRY = re.compile(r"(\d{1,4})(?:[-–](\d{1,4}))?(?:[x×*]([1-9]\d{0,3}))?")
 _FREE_PLACES = {".", "·", "-", "_"}
 _LAST_TURN = re.compile(
     r"(exchanged?|play|played|lay|laid)[\s:=]*(\d{1,4})(?: cards?)?|replaced?|\?"
@@ -50,6 +54,33 @@ def parse_hand(text: str) -> tuple[int, ...]:
     if not cards:
         raise PiocheError("the hand is empty; it looks like 5,14,19")
     return cards
+
+
+def parse_deck(text: str) -> list[int]:
+    """Values and ranges, each perhaps with its number of copies, as in "0 1-10×7 12"."""
+    cards: list[int] = []
+    for word in split_words(re.sub(r"\s*([-–x×*])\s*", r"\1", clean(text).lower())):
+        found = _DECK_ENTRY.fullmatch(word)
+        if not found or (first := int(found[1])) > (last := int(found[2] or first)):
+            raise PiocheError(Message("dj_deck_entry", word=quoted(word)))
+        copies = int(found[3] or 1)
+        if (count := len(cards) + (last + 1 - first) * copies) > MAX_CARDS:
+            deck = Message("dj_the_deck")
+            raise PiocheError(Message("dj_many_cards", what=deck, count=count, most=MAX_CARDS))
+        cards += [*range(first, last + 1)] * copies
+    return cards
+
+
+def deck_text(deck: Iterable[int]) -> str:
+    """The reverse of `parse_deck`."""
+    runs: list[tuple[int, int, int]] = []
+    for card, copies in sorted(Counter(deck).items()):
+        is_next = runs and runs[-1][1:] == (card - 1, copies)
+        runs.append((runs.pop()[0] if is_next else card, card, copies))
+    return " ".join(
+        f"{first}{f'-{last}' * (last > first)}{f'×{copies}' * (copies > 1)}"
+        for first, last, copies in runs
+    )
 
 
 def parse_last_turns(text: str) -> list[tuple[Kind, int] | None]:

@@ -46,7 +46,9 @@ def game_page(record: Record) -> str:
     ]
     players = functools.reduce(lambda a, b: Message("page_against", first=a, second=b), record.bots)
     title = Message("page_djardin", players=players)
+    house = tuple(record.rules.in_words())
     summary = Message("page_turns", count=len(record.turns))
+    summary = Message("page_and_rules", turns=summary, rules=house) if house else summary
     table = grid_svg(last.table, tile_faces(record.rules.deck) + PIECES)
     return player_page(title, summary, table, frames)
 

@@ -6,21 +6,26 @@ Where people share the screen, a hand is given only to a request that says `reve
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from pioche.engine.djardin.game import MAX_SEED
-from pioche.engine.djardin.notation import action_document
+from pioche.engine.djardin.notation import action_document, deck_text, parse_deck
 from pioche.engine.djardin.positions import describe_view
 from pioche.engine.djardin.rules import (
     MATHABLE,
+    MAX_CARDS,
+    MAX_EXTRA_DRAW,
+    MAX_HAND_SIZE,
     MAX_PLAYERS,
+    STANDARD,
     Action,
     Place,
     Placement,
     Play,
     PublicTurn,
+    Rules,
 )
-from pioche.engine.djardin.table import Table
+from pioche.engine.djardin.table import Table, tile_faces
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.text import quoted
 from pioche.play import LEVELS, MAX_TARGET
@@ -31,7 +36,7 @@ from pioche.web.context import Context, Id, Json, Save
 _LONGEST_NAME = 20
 _MOVES_ADVISED = 6
 
-Cards = Annotated[list[int], len(MATHABLE)]
+Cards = Annotated[list[int], MAX_CARDS]
 
 
 class Player(TypedDict, total=False):
@@ -64,9 +69,30 @@ class Turn(TypedDict):
     placements: Sequence[Pile]
 
 
+class Chosen(TypedDict, total=False):
+    """The fields of `Rules` that a page may choose."""
+
+    deck: Annotated[str, 10 * MAX_CARDS]  # As typed. If blank, the standard one.
+    hand_size: int
+    extra_draw: int
+    max_exchange: int | None
+    no_replace: bool
+    no_cover: bool
+    operations: str
+
+
+class ShownRules(TypedDict):
+    chosen: Json
+    cards: Sequence[int]
+    faces: str  # SVG, for the values that the standard deck lacks.
+    sentences: list[str]  # How the game differs from the standard one.
+
+
 class Options(TypedDict):
     levels: list[str]
-    deck: list[int]
+    rules: ShownRules
+    hand_sizes: list[int]
+    extra_draws: list[int]
     seats: int
     longest_name: int
     highest_target: int
@@ -91,7 +117,9 @@ class Game(Summary):
     laid: list[Laid]
     ways: list[Laid]
     drawn: int | None
-    can_draw: bool
+    rules: ShownRules
+    exchange_limit: int
+    can_replace: bool
     stock: int
     turns: list[Turn]
     points: int
@@ -139,10 +167,12 @@ def key_after(game: str) -> str:
     return f"after {game}"
 
 
-def options(context: Context) -> Options:
+def options(context: Context, rules: Chosen | None = None) -> Options:
     return Options(
         levels=list(LEVELS),
-        deck=sorted(MATHABLE),
+        rules=_shown_rules(context, _rules(rules)),
+        hand_sizes=list(range(1, MAX_HAND_SIZE + 1)),
+        extra_draws=list(range(MAX_EXTRA_DRAW + 1)),
         seats=MAX_PLAYERS,
         longest_name=_LONGEST_NAME,
         highest_target=MAX_TARGET,
@@ -154,6 +184,7 @@ def new(
     seats: Annotated[list[Player], MAX_PLAYERS] | None = None,
     target: int | None = None,
     key: Id | None = None,
+    rules: Chosen | None = None,
 ) -> Game:
     seats = [{}, {"level": "medium"}] if seats is None else seats
     levels = [level for seat in seats if (level := seat.get("level")) is not None]
@@ -163,14 +194,16 @@ def new(
     if len(levels) == len(seats):
         raise PiocheError(Message("no_person_seated"))
     players = [seat.get("level") or Person(seat.get("name") or "") for seat in seats]
-    with closing(Sitting(players, seed=new_seed(), target=target)) as sitting:
+    with closing(Sitting(players, seed=new_seed(), rules=_rules(rules), target=target)) as sitting:
         return show(context, context.add(sitting.saved(), _summary(sitting), key).id)
 
 
 def show(context: Context, id: Id, reveal: bool = False) -> Game:
     save = context.latest(id)
     with _sitting(save) as sitting:
-        return _shown(save, sitting, sitting.game.seat if reveal and save.id == id else None)
+        return _shown(
+            context, save, sitting, sitting.game.seat if reveal and save.id == id else None
+        )
 
 
 def act(
@@ -180,7 +213,7 @@ def act(
     cards: Cards | None = None,
     card: int = 0,
     at: Place = (0, 0),
-    chain: Annotated[list[Pile], len(MATHABLE)] | None = None,  # To lay before finishing.
+    chain: Annotated[list[Pile], MAX_CARDS] | None = None,  # To lay before finishing.
     afresh: bool = False,  # Take back this turn's cards first.
     reveal: bool = False,
 ) -> Game:
@@ -200,7 +233,7 @@ def act(
         actions[action]()
         save = context.change(save, sitting.saved(), _summary(sitting))
         may_look = action == "exchange" or len(sitting.game.turns) == turns
-        return _shown(save, sitting, actor if reveal and may_look else None)
+        return _shown(context, save, sitting, actor if reveal and may_look else None)
 
 
 def next_game(context: Context, id: Id) -> Game:
@@ -214,7 +247,8 @@ def next_game(context: Context, id: Id) -> Game:
 def let_bot_move(context: Context, id: Id) -> Game:
     with _sitting(save := context.load(id)) as sitting:
         sitting.let_bot_move(context.stop)
-        return _shown(context.change(save, sitting.saved(), _summary(sitting)), sitting)
+        save = context.change(save, sitting.saved(), _summary(sitting))
+        return _shown(context, save, sitting)
 
 
 def give_advice(context: Context, id: Id, reveal: bool = False) -> Advised:
@@ -227,15 +261,16 @@ def give_advice(context: Context, id: Id, reveal: bool = False) -> Advised:
 
 def advise_on_table(
     context: Context,
-    piles: Annotated[list[Pile], len(MATHABLE)],
+    piles: Annotated[list[Pile], MAX_CARDS],
     hand: Cards,
     opponents: Annotated[list[Opponent], MAX_PLAYERS],
     drawn: int | None = None,  # After a replacement: the advice is then where to put it.
+    rules: Chosen | None = None,
 ) -> Advised:
     if not opponents:
         raise PiocheError(Message("no_other_hands"))
-    table = Table({pile["at"]: pile["card"] for pile in piles})
-    view = describe_view(table, hand, [each["cards"] for each in opponents])
+    table = Table({pile["at"]: pile["card"] for pile in piles}, rules=_rules(rules))
+    view = describe_view(table, hand, [each["cards"] for each in opponents], rules=table.rules)
     last_turns = [each["last_turn"] for each in opponents]
     moves = advise(view, drawn=drawn, last_turns=last_turns, stop=context.stop)
     return _advice(moves, table, hand, drawn)
@@ -270,6 +305,28 @@ def review(context: Context, id: Id) -> list[Judged]:
     return turns
 
 
+def _rules(chosen: Chosen | None) -> Rules:
+    fields: dict[str, Any] = dict(chosen or {})
+    rules = Rules(deck=parse_deck(fields.pop("deck", "")) or MATHABLE, **fields)
+    rules.check_players(2)
+    return rules
+
+
+def _shown_rules(context: Context, rules: Rules) -> ShownRules:
+    deck, sentences = deck_text(rules.deck), rules.in_words()
+    if rules.hand_size != STANDARD.hand_size:
+        sentences.append(Message("dj_rule_hand_size", count=rules.hand_size))
+    if rules.deck != MATHABLE:
+        sentences.append(Message("dj_rule_deck", cards=deck))
+    faces = tile_faces(set(rules.deck) - set(MATHABLE))
+    return ShownRules(
+        chosen={name: getattr(rules, name) for name in Chosen.__annotations__} | {"deck": deck},
+        cards=rules.deck,
+        faces=f'<svg xmlns="http://www.w3.org/2000/svg">{faces}</svg>',
+        sentences=list(map(context.words, sentences)),
+    )
+
+
 def _sitting(save: Save) -> closing[Sitting]:
     return closing(Sitting.resumed(save.state))
 
@@ -301,7 +358,7 @@ def _summary(sitting: Sitting) -> Summary:
     )
 
 
-def _shown(save: Save, sitting: Sitting, asking: int | None = None) -> Game:
+def _shown(context: Context, save: Save, sitting: Sitting, asking: int | None = None) -> Game:
     """What is public, and the hand of the only person, or else of the one who is asking."""
     game, people, view, table = sitting.game, _people(sitting), sitting.game.view(), sitting.table
     holder = people[0] if len(people) == 1 else asking if asking in people else None
@@ -317,7 +374,9 @@ def _shown(save: Save, sitting: Sitting, asking: int | None = None) -> Game:
         "laid": list(_chain(game.table, sitting.laid)),
         "ways": [_laid(table, way) for way in ways],
         "drawn": game.drawn if is_moving else None,
-        "can_draw": view.can_draw,
+        "rules": _shown_rules(context, game.rules),
+        "exchange_limit": view.exchange_limit,
+        "can_replace": view.can_replace,
         "stock": view.stock_size,
         "turns": list(_turns(view.opening, view.history)),
         "points": game.points,

@@ -86,7 +86,7 @@ def test_records_that_other_tools_rewrote(saved):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "upgrade Pioche"),
+        ({"format": 3}, "upgrade Pioche"),
         ({"winner": None}, "the winner is given as nobody"),
         ({"points": 99}, "the points are given as 99"),
         ({"turns": []}, "before the game is over"),

@@ -244,3 +244,58 @@ def test_my_table_takes_the_opponents_hands_and_last_turns(visit):
     tops = player.page.eval_on_selector_all("#real-piles .pile", "all => all.map(a => a.ariaLabel)")
     assert len(tops) == 4 and sum(top.endswith(": 3") for top in tops) == 1
     assert player.page.input_value("#other-hands select") == ""
+
+
+def choose_rules(player, dialog, *switches, deck, **numbers):
+    for name in switches:
+        player.click(f"{dialog} [name={name}]")
+    for name, number in numbers.items():
+        fill = player.page.fill if name == "max_exchange" else player.page.select_option
+        fill(f"{dialog} [name={name}]", str(number))
+    player.page.fill(f"{dialog} [name=deck]", deck)
+    return player.click(f"{dialog} .primary")
+
+
+def has_every_face(player):
+    script = "all => all.length && all.every(use => document.querySelector(use.href.baseVal))"
+    return player.page.eval_on_selector_all("main:not([hidden]) :is(.hand, .piles) use", script)
+
+
+def test_a_game_under_house_rules_with_another_deck(visit):
+    player = visit("#djardin").click("#new-match").click("#new-rules summary")
+    numbers = {"hand_size": 4, "extra_draw": 2, "max_exchange": 2}
+    choose_rules(player, "#new-djardin", "replace", "product", deck="1-2", **numbers)
+    assert "too small" in player.text("#new-djardin .problem")
+    choose_rules(player, "#new-djardin", deck="100-104 x 5, 200-204×2")
+    player.until("#new-djardin:not([open])").reload().until(MY_TURN)
+    assert len(hand(player)) == 4 and min(hand(player)) >= 100 and has_every_face(player)
+    assert "Only these operations count: + − ÷." in player.text("#rules .guide")
+    assert player.page.is_disabled("#replace")
+    player.click("#exchange")
+    for index in range(3):
+        player.click(f'#hand [data-key="{index}"]')
+    assert player.page.is_disabled("#discard") and "at most 2" in player.text("#turn-status")
+    assert "draw 4" in player.click('#hand [data-key="0"]').text("#turn-status")
+    assert len(hand(player.click("#discard"))) == 6
+    player.until(MY_TURN).click("#new-match")
+    assert player.page.input_value("#new-djardin [name=deck]") == "100-104×5 200-204×2"
+    assert not player.page.is_checked("#new-djardin [name=product]")
+
+
+def test_my_table_under_house_rules_in_french(visit):
+    player = visit("#table", "upright", locale="fr-FR")
+    enter(player, 4, 10, 17, 2, 40, 90)
+    player.click("#table-rules")
+    choose_rules(player, "#real-rules", deck="9-1")
+    assert "ne décrit pas" in player.text("#real-rules .problem")
+    choose_rules(player, "#real-rules", "product", deck="1-10×3 17 22 40", hand_size=5)
+    player.until("#real-rules:not([open])").reload().assert_all_in_view()
+    assert player.page.input_value("#other-hands input") == "5"
+    assert "Seules ces opérations" in player.text("#table-screen .guide")
+    player.click("#table-advise").until(ADVICE)
+    assert "Poser" not in player.text("#table-advice")  # The 90 is gone, and 4 × 10 is no sum.
+    enter(player.click("#table-advise"), 22)
+    assert has_every_face(player)
+    choose_rules(player.click("#table-rules"), "#real-rules", "product", deck="")
+    player.until("#real-rules:not([open])").click("#table-advise").until(ADVICE)
+    assert "Ce coup gagne" in player.text("#table-status")

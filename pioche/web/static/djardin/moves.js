@@ -36,7 +36,9 @@ const NOTICEABLE = 0.005; // A smaller loss would be shown as 0%.
  * @property {Placement[]} laid So far in this turn.
  * @property {Placement[]} ways What may be laid next.
  * @property {number | null} drawn
- * @property {boolean} can_draw
+ * @property {import("./rules.js").Rules} rules
+ * @property {number} exchange_limit
+ * @property {boolean} can_replace
  * @property {number} stock
  * @property {Turn[]} turns
  * @property {number} points
@@ -47,7 +49,8 @@ const NOTICEABLE = 0.005; // A smaller loss would be shown as 0%.
  * @typedef {{played: Move, best: Move, better_pile: Placement | null, cut_short: boolean}} Choice
  * @typedef {Position & Counts & Choice & {chance: number, loss: number}} Judged
  * @typedef {{seats: number, longest_name: number, highest_target: number}} Limits
- * @typedef {Limits & {levels: string[], deck: number[]}} Options
+ * @typedef {{levels: string[], hand_sizes: number[], extra_draws: number[]}} Choices
+ * @typedef {Limits & Choices & {rules: import("./rules.js").Rules}} Options
  *
  * @typedef {Record<`djardin/${"new" | "show" | "act" | "next" | "bot"}`, Game>
  *   & Record<`djardin/${"games" | "delete"}`, (Summary & {time: number})[]>

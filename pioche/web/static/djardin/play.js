@@ -43,6 +43,7 @@ import {
   turnWords,
   without,
 } from "./moves.js";
+import { chosenRules, ruleFields, showRules } from "./rules.js";
 import { ARRIVAL_MS, drawToggle, TableView, tile, waitingStatus } from "./table.js";
 
 const BOT_PAUSE_MS = 700; // So that each bot's turn can be seen.
@@ -147,6 +148,7 @@ class Screen {
     const arrival = ARRIVAL_MS * newlyLaid(this.#game, game).length;
     const signal = this.#botsTurn.start();
     remember("djardin", game.id);
+    showRules(game.rules, "dj_djardin_guide");
     this.#store.update({ game, drew, chosen: [], isExchanging: false, ...this.#view.closed() });
     if (isBotsTurn(game) && !isLooking(game)) this.#letBotMove(signal, arrival);
   }
@@ -448,13 +450,13 @@ function drawButtons({ game, chosen, isExchanging, study, waiting }) {
   drawToggle("advise", isStudying && !over);
   drawToggle("review", isStudying);
   const mayAct = isMyTurn(game) && !study;
-  const mayDraw = mayAct && game.can_draw && !game.laid.length && game.drawn === null;
+  const mayDraw = mayAct && !game.laid.length && game.drawn === null;
   enable({
     "end-turn": mayAct && game.laid.length,
     "take-back": mayAct && game.laid.length,
-    exchange: mayDraw,
-    replace: mayDraw && !isExchanging,
-    discard: chosen.length,
+    exchange: mayDraw && game.exchange_limit,
+    replace: mayDraw && game.can_replace && !isExchanging,
+    discard: chosen.length && chosen.length <= game.exchange_limit,
     advise: isMyTurn(game),
     review: game.turns.some(({ seat, kind }) => !game.seats[seat].level && kind !== "pass"),
   });
@@ -480,11 +482,7 @@ function status({ game, chosen, isExchanging, drew, study, waiting }) {
   if (game.drawn !== null) {
     return ["open", t("dj_you_drew", { card: game.drawn }), t("dj_choose_a_pile")];
   }
-  if (isExchanging) {
-    const count = chosen.length;
-    const detail = count ? t("dj_will_draw", { count, drawn: count + 1 }) : t("dj_draw_one_more");
-    return ["open", t("dj_choose_discards"), detail];
-  }
+  if (isExchanging) return ["open", t("dj_choose_discards"), exchangeWords(game, chosen.length)];
   if (chosen.length) {
     const sums = waysOf(game, chosen[0]).map(({ sum }) => sum);
     const values = { card: game.hand?.[chosen[0]] ?? 0, places: placesWords(sums.length) };
@@ -494,7 +492,20 @@ function status({ game, chosen, isExchanging, drew, study, waiting }) {
     const detail = t(ways.length ? "dj_go_on_or_stop" : "dj_no_other_card_fits");
     return ["open", t("dj_laid_so_far", { count: laid.length }), detail];
   }
-  return ["open", t("dj_your_turn"), t(ways.length ? "dj_choose_a_card" : "dj_no_card_fits")];
+  const forced = game.can_replace ? "dj_must_replace" : "dj_must_exchange";
+  const stuck = game.can_replace && game.exchange_limit ? "dj_no_card_fits" : forced;
+  return ["open", t("dj_your_turn"), t(ways.length ? "dj_choose_a_card" : stuck)];
+}
+
+/**
+ * @param {Game} game
+ * @param {number} count Of the cards chosen so far.
+ */
+function exchangeWords({ exchange_limit, rules }, count) {
+  const extra = rules.chosen.extra_draw;
+  if (count > exchange_limit) return t("dj_rule_max_exchange", { count: exchange_limit });
+  if (count) return t("dj_will_draw", { count, drawn: count + extra });
+  return t(extra === 1 ? "dj_draw_one_more" : "dj_rule_extra_draw", { extra });
 }
 
 /**
@@ -502,7 +513,8 @@ function status({ game, chosen, isExchanging, drew, study, waiting }) {
  * @param {Game} last
  */
 async function askForMatch(last) {
-  const { levels, seats, longest_name, highest_target } = await call("djardin/options");
+  const options = await call("djardin/options");
+  const { levels, seats, longest_name, highest_target } = options;
   const players = inOrder(last.seats);
   const rows = upTo(seats).map((seat) => {
     /** @type {[string, string][]} */
@@ -528,6 +540,8 @@ async function askForMatch(last) {
     ),
     make("input", { name: "key", type: "hidden", value: newKey() }),
   );
+  byId("new-rule-fields").replaceChildren(ruleFields(last.rules.chosen, options));
+  set(byId("new-rules"), { open: last.rules.sentences.length > 0 });
   openDialog("new-djardin");
 }
 
@@ -537,7 +551,12 @@ function match(fields) {
   const seats = kinds.map(([name, kind]) =>
     kind === PERSON ? { name: fields[name.replace("kind", "name")].trim() } : { level: kind },
   );
-  return { seats, target: Number(fields.target) || null, key: fields.key };
+  return {
+    seats,
+    target: Number(fields.target) || null,
+    key: fields.key,
+    rules: chosenRules(fields),
+  };
 }
 
 /** @param {import("./moves.js").Summary} summary */

@@ -14,7 +14,7 @@ import {
   upTo,
   wire,
 } from "../dom.js";
-import { notify, Store, showStatus } from "../shell.js";
+import { notify, onSubmit, openDialog, Store, showStatus } from "../shell.js";
 import { t } from "../words.js";
 import {
   adviceEntries,
@@ -26,6 +26,7 @@ import {
   placementsOf,
   without,
 } from "./moves.js";
+import { chosenRules, ruleFields, showRules } from "./rules.js";
 import { around, drawToggle, TableView, tile, waitingStatus } from "./table.js";
 
 const UNDOS = 100;
@@ -68,6 +69,8 @@ class Screen {
   #view = new TableView("table-screen", (changes) => this.#store.update(changes));
   /** @type {Store<State>} */
   #store;
+  /** @type {import("./moves.js").Options | undefined} With the rules of this table. */
+  #options;
 
   constructor() {
     const table = { ...EMPTY, ...recall("table", EMPTY) };
@@ -81,22 +84,59 @@ class Screen {
       "table-follow": () => this.#follow(),
       "table-undo": () => this.#undo(),
       "table-clear": () => this.#edit({ piles: [], hand: [], lastTurns: [] }, SQUARE[0]),
+      "table-rules": () => this.#askForRules(),
       "table-remove": () => {
         const { table, place } = this.#store.state;
         this.#edit({ piles: table.piles.filter((pile) => !isAt(pile, place)) }, place);
       },
     });
+    onSubmit("real-rules-form", (fields) => this.#changeRules(chosenRules(fields)));
   }
 
   async enter() {
-    const { deck, seats } = await call("djardin/options");
     document.title = `${t("dj_table_title")} · Pioche`;
+    this.#show(await call("djardin/options", { rules: recall("table-rules", {}) }));
+  }
+
+  /** @param {import("./moves.js").Options} options */
+  #show(options) {
+    const { rules, seats } = options;
+    const deck = rules.cards;
+    this.#options = options;
+    remember("table-rules", rules.chosen);
+    showRules(rules, "dj_table_guide");
     const picks = [...new Set(deck)].map((card) =>
       button(() => this.#pick(card), { "data-key": card }, String(card)),
     );
     byId("values").replaceChildren(...picks);
     byId("other-hands").replaceChildren(...upTo(seats - 1).map((seat) => this.#newOpponent(seat)));
     this.#set({ deck });
+  }
+
+  #askForRules() {
+    if (!this.#options) return;
+    byId("real-rule-fields").replaceChildren(ruleFields(this.#options.rules.chosen, this.#options));
+    openDialog("real-rules");
+  }
+
+  /**
+   * Cards that a new deck lacks leave the table, and hands as dealt take the new size.
+   * @param {import("./rules.js").Chosen} rules
+   */
+  async #changeRules(rules) {
+    const options = await call("djardin/options", { rules });
+    const { table, past } = this.#store.state;
+    const { cards } = options.rules;
+    const [was, is] = [this.#options?.rules.chosen.hand_size, rules.hand_size].map(String);
+    /** @param {Entered} entered */
+    const adapted = ({ piles, hand, opponents, lastTurns }) => ({
+      piles: piles.filter(({ card }) => cards.includes(card)),
+      hand: hand.filter((card) => cards.includes(card)),
+      opponents: opponents.map((size) => (size === was ? is : size)),
+      lastTurns,
+    });
+    this.#show(options);
+    this.#set({ table: adapted(table), past: past.map(adapted), place: firstGap(adapted(table)) });
   }
 
   leave() {
@@ -159,7 +199,8 @@ class Screen {
       return size ? { cards: Number(size), last_turn: kind ? [kind, Number(cards)] : null } : [];
     });
     notify("");
-    this.#view.study("djardin/advise-table", { piles, hand, opponents, drawn }, adviceEntries);
+    const body = { piles, hand, opponents, drawn, rules: this.#options?.rules.chosen };
+    this.#view.study("djardin/advise-table", body, adviceEntries);
   }
 
   /** Make the advised move on the copy. The cards that it draws are for the player to enter. */
