@@ -139,7 +139,9 @@ class Solver:
         rows = rows[: len(attempts)]
         rows["verdict"], rows["moves"] = SOLVED, column(attempts, Attempt.moves)
         rows["states"] = column(attempts, Attempt.states)
-        found = self._attempts.solutions(attempts) if keeps or recounts else [None] * len(rows)
+        found: list[bytes | None] = [None] * len(rows)
+        if keeps or recounts:
+            found = self._attempts.solutions(attempts)
         for index in np.flatnonzero(~(column(attempts, Attempt.is_won) & self._is_fast)).tolist():
             try:
                 rows[index], found[index] = self._finish(openings[index], attempts[index], stop)

@@ -109,12 +109,12 @@ def test_the_highest_rank_of_a_short_deck_fills_an_empty_column():
 
 
 def test_a_board_and_its_ranks_must_match():
-    full, short = (run("deal", 1, "--ranks", ranks).stdout for ranks in (13, 5))
+    full, short = (str(deal(1, Rules(ranks=ranks))) for ranks in (13, 5))
     for board, flags, words in (full, ["--ranks", 5], "5 ranks"), (short, [], "--ranks 5"):
         refused = run("solve", "-", *flags, stdin=board)
         assert refused.exit_code == 2 and words in refused.stderr
     for ranks in 0, 14, 2.5:
-        with pytest.raises(PiocheError, match="number of ranks"):
+        with pytest.raises(PiocheError, match="must be from 1 to 13"):
             Rules(ranks=ranks)
 
 
