@@ -34,7 +34,6 @@ _PLAIN_SIGNS = str.maketrans("−–—×÷♣♦♥♠", "---x/CDHS") | str.mak
 def tune_process() -> None:
     """Start and end sooner. Only for a process that is ours, before numpy loads."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin.
-    gc.set_threshold(200_000)  # Imports make many objects, and little garbage.
     atexit.register(gc.freeze)
 
 
