@@ -57,3 +57,7 @@ __all__ = [
     "sample_game",
     "tournament",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

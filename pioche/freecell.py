@@ -72,6 +72,10 @@ __all__ = [
 Moves = Iterable[Move | Mapping[str, Any]]  # Each as a `Move`, or as its JSON.
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def read_board(path: str | Path, rules: Given = None, *, layout: str | None = None) -> Board:
     """The board in a file; "-" is standard input. See `Board.parse`."""
     text = read_text(path, limit=BOARD_LIMIT)

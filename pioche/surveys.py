@@ -1,32 +1,47 @@
-"""`survey` and `sweep`: they check the arguments, settle the rules and open the files."""
+"""Running a survey, a sweep of several rules, or a search for each deal's fewest cells."""
 
+import logging
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, islice, product
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from pioche.benchmarks.surveys.deal_lists import Deals, Stated, named_files, select
+import numpy as np
+
+from pioche.benchmarks.runner import BLOCK, Runner
+from pioche.benchmarks.surveys.deal_lists import Deals, Selection, Stated, named_files, select
 from pioche.benchmarks.surveys.deciding import Deciding
-from pioche.benchmarks.surveys.outputs import Columns, CsvRows, stated_columns
-from pioche.benchmarks.surveys.positions import Positions, board_files
-from pioche.benchmarks.surveys.summary import Survey
-from pioche.benchmarks.surveys.surveys import (
-    Request,
-    combinations,
-    run_fewest_cells,
-    run_survey,
-    run_sweep,
+from pioche.benchmarks.surveys.outputs import (
+    Columns,
+    CsvRows,
+    JsonLines,
+    columns_of,
+    stated_columns,
 )
-from pioche.engine.arguments import check_choice
+from pioche.benchmarks.surveys.positions import Positions, board_files
+from pioche.benchmarks.surveys.summary import Survey, Tally
+from pioche.engine.arguments import check_choice, is_among, is_whole
 from pioche.engine.errors import Message, PiocheError, Setting
 from pioche.engine.freecell.board import NUMBERINGS, Board
-from pioche.engine.freecell.rules import Given, Rules, chosen_rules, rules_from_json
+from pioche.engine.freecell.rules import (
+    GAMES,
+    Given,
+    Rules,
+    chosen_rules,
+    dealt_cells,
+    rules_from_json,
+)
 from pioche.engine.text import shown
 from pioche.files import check_outputs, optional_output
+from pioche.solvers.freecell.analysis import NO_WIN, narrow
 from pioche.solvers.freecell.heuristic import own_method
 from pioche.solvers.freecell.registry import METHODS, Heuristic
 from pioche.solvers.freecell.result import DEFAULT_MEMORY, Budget
+
+MOST_FEWEST = 1_000_000  # Deals whose fewest cells one run finds. Each is kept and listed.
 
 
 def survey(
@@ -81,11 +96,15 @@ def survey(
     rules, numbering = _rules(rules, stated), _numbering(numbering, stated)
     numbering = "boards" if positions else numbering
     work = Deciding(rules, numbering, method, budget, jsonl is not None, own, bool(check))
-    with optional_output(csv) as table, optional_output(jsonl, binary=True) as lines:
-        request = Request(selection, confidence, positions, table, lines, rows)
-        return run_survey(
-            work, request, jobs=jobs, scheduler=scheduler, store=store, progress=progress
-        )
+    settings = _settings(work) | ({"boards": positions.digest()} if positions else {})
+    where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "store": store}
+    with (
+        optional_output(csv) as table,
+        optional_output(jsonl, binary=True) as lines,
+        Runner("survey", settings, progress=progress, **where) as runner,
+    ):
+        request = _Request(selection, confidence, positions, table, lines, rows)
+        return (_beside_baseline if own else _survey)(runner, work, request)
 
 
 def sweep(
@@ -120,25 +139,161 @@ def sweep(
     _check_outputs(csv, store=store, inputs=named_files(deals))
     selection = select(deals, sample, seed, stated)
     given = {"game": games, "columns": columns, "cells": cells, "series": series, "ranks": ranks}
-    variants = combinations(given, _rules(None, stated))
+    variants = _combinations(given, _rules(None, stated))
     works = [Deciding(rules, _numbering(numbering, stated), method, budget) for rules in variants]
-    with optional_output(csv) as table:
-        request = Request(selection, confidence, csv=table, keeps_rows=rows)
-        return run_sweep(
-            works, request, jobs=jobs, scheduler=scheduler, store=store, progress=progress
-        )
+    # A relaxed game's series limit is its own, so any other game's is the one that was asked for.
+    first = min(works, key=lambda work: work.rules.relaxed)
+    settings = _settings(first, "game", "cells", "columns")
+    where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "store": store}
+    request, surveys = _Request(selection, confidence, keeps_rows=rows), []
+    with (
+        optional_output(csv) as file,
+        Runner("sweep", settings, progress=progress, **where) as runner,
+    ):
+        table = file and CsvRows(file)
+        for work in works:
+            part = "{game} cells={cells} columns={columns}".format(**vars(work.rules))
+            surveys.append(_survey(runner, work, request, part))
+            if table:
+                table.write(_sweep_row(surveys[-1]))
+    return tuple(surveys)
 
 
 def fewest_cells_of_range(
     deals: str, rules: Rules, numbering: str, budget: Budget, csv: str | None, **where: Any
 ) -> Columns:
+    """For each deal, the fields of `FewestCells`. `where` is the options of `Runner`."""
     _check_outputs(csv, store=where["store"], inputs=[])
-    work = Deciding(rules, numbering, "fast", budget)
-    columns = run_fewest_cells(work, select(deals, None, 0), **where)
+    work, selection = Deciding(rules, numbering, "fast", budget), select(deals, None, 0)
+    if selection.size > MOST_FEWEST:
+        raise PiocheError(f"The fewest cells are found for up to {MOST_FEWEST:,} deals at a time.")
+    numbers = np.concatenate(list(selection.blocks()))
+    with Runner("fewest-cells", _settings(work, "cells"), **where) as runner:
+
+        def decide(cells: int, which: np.ndarray) -> np.ndarray:
+            blocks = np.split(numbers[which], range(BLOCK, len(which), BLOCK))
+            deciding = replace(work, rules=replace(rules, cells=cells))
+            chunks = runner.run(deciding, blocks, total=len(which), part=f"cells={cells}")
+            return np.concatenate([rows["verdict"] for _, rows in chunks])
+
+        fewest, lower = narrow(len(numbers), rules.cells, len(dealt_cells(rules)), decide)
+    columns = {
+        "deal": numbers.tolist(),
+        "cells": [None if cells == NO_WIN else cells for cells in fewest.tolist()],
+        "lower_bound": lower.tolist(),
+        "proved": (fewest == lower).tolist(),
+    }
     with optional_output(csv) as table:
         if table:
-            CsvRows(table).write(columns | stated_columns(work, len(columns["deal"])))
+            CsvRows(table).write(columns | stated_columns(work, len(numbers)))
     return columns
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What a survey covers, and where its rows go."""
+
+    selection: Selection
+    confidence: float
+    positions: Positions | None = None  # If given, the selection is of their numbers.
+    csv: IO[str] | None = None
+    jsonl: IO[bytes] | None = None
+    keeps_rows: bool = False
+
+
+def _beside_baseline(runner: Runner, work: Deciding, request: _Request) -> Survey:
+    """Survey the deals with our own method and then with the user's heuristic, and compare."""
+    ours = replace(work, own_method=None, needs_solutions=False)
+    unwritten = replace(request, csv=None, jsonl=None, keeps_rows=True)
+    baseline = _survey(runner, ours, unwritten, work.method)
+    found = _survey(runner, work, replace(request, keeps_rows=True), work.name, baseline.rows)
+    rows = found.rows or {}
+    pairs = zip(rows["moves"], rows["baseline_moves"], strict=True)
+    both = [pair for pair in pairs if None not in pair]
+    return replace(
+        found,
+        baseline=replace(baseline, rows=None),
+        both_solved=len(both),
+        both_moves=tuple(np.mean(both, axis=0).tolist()) if both else None,
+        rows=rows if request.keeps_rows else None,
+    )
+
+
+def _survey(
+    runner: Runner,
+    work: Deciding,
+    request: _Request,
+    part: str = "",
+    baseline: Columns | None = None,
+) -> Survey:
+    """Tally the rows and write them. `baseline` has those of our method, beside a heuristic."""
+    selection, positions = request.selection, request.positions
+    table = request.csv and CsvRows(request.csv)
+    lines = request.jsonl and JsonLines(request.jsonl, work, positions)
+    kept: Columns = defaultdict(list)
+    tally, inputs = Tally(), positions.openings if positions else None
+    chunks = runner.run(work, selection.blocks(), total=selection.size, part=part, inputs=inputs)
+    for numbers, rows in chunks:
+        tally.add(numbers, rows)
+        if lines:
+            lines.write(numbers, rows)
+        if table or request.keeps_rows:
+            columns = columns_of(numbers, rows, work, positions)
+            if baseline:
+                done = len(kept["deal"])
+                for name in "verdict", "moves", "states":
+                    columns[f"baseline_{name}"] = baseline[name][done : done + len(rows)]
+            columns |= stated_columns(work, len(rows))
+            if table:
+                table.write(columns)
+            for name in columns if request.keeps_rows else ():
+                kept[name] += columns[name]
+    found = tally.survey(work.rules, work.numbering, work.name, request.confidence)
+    listed = *found.impossible_deals, *found.undecided_deals, *(h.deal for h in found.hardest)
+    files = {n: positions.files[n - 1] for n in listed} if positions and positions.files else None
+    return replace(found, files=files, rows=dict(kept) or None)
+
+
+def _sweep_row(found: Survey) -> Columns:
+    low, high = found.interval
+    values = vars(found) | asdict(found.rules) | {"low": low, "high": high}
+    proofs = "proved,unproved," * (found.method == "optimal")
+    header = f"game,cells,columns,deals,solved,impossible,undecided,rate,low,high,{proofs}"
+    return {name: [values[name]] for name in f"{header}mean_moves,series,ranks".split(",")}
+
+
+def _settings(work: Deciding, *varied: str) -> dict[str, Any]:
+    """What a store must have been made with: the method, and the rules that do not vary."""
+    fixed = {name: value for name, value in vars(work.rules).items() if name not in varied}
+    return {**fixed, "numbering": work.numbering, "method": work.method}
+
+
+# The arguments.
+
+
+def _combinations(given: dict[str, Any], stated: Rules) -> list[Rules]:
+    """The rules of a sweep. `given` has for each option a value, several, or None."""
+    choices = {
+        name: choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
+        for name, choice in given.items()
+    }
+    found, refusals = [], []
+    for values in product(*choices.values()):
+        options = {n: value for n, value in zip(choices, values, strict=True) if value is not None}
+        try:
+            found.append(chosen_rules(options, stated))
+        except PiocheError as error:
+            game = options.get("game", stated.game)
+            # A game that deals cards to its cells has no place in a sweep's lower numbers.
+            dealt = len(GAMES[game].dealt_cells) if is_among(game, GAMES) else 0
+            if not is_whole(options.get("cells"), 0, dealt - 1):
+                raise
+            refusals.append(str(error))
+    if not found:
+        raise PiocheError(refusals[0] if refusals else "There are no rules to sweep over.")
+    for refusal in dict.fromkeys(refusals):
+        logging.getLogger("pioche").info(f"Left out: {refusal}")
+    return list(dict.fromkeys(found))
 
 
 def _rules(given: Given, stated: Stated) -> Rules:

@@ -7,13 +7,10 @@ from typing import Any, NamedTuple
 
 import click
 
-from pioche.benchmarks.surveys.deal_lists import select
-from pioche.benchmarks.surveys.deciding import Deciding
-from pioche.benchmarks.surveys.surveys import Request, run_survey
 from pioche.cli.common import Size
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.rules import Rules
-from pioche.solvers.freecell.result import Budget
+from pioche.surveys import survey
 
 CONFIDENCE = 0.999
 
@@ -48,9 +45,8 @@ def compare(name: str, deals: str, stores: Path | None, jobs: int | None, **limi
     rules, percent, margin = BLAKE_AND_GENT[name]
     store = stores / f"{name}.sqlite" if stores else None
     began = time.perf_counter()
-    work = Deciding(rules, "microsoft", "fast", Budget(**limits))
     where: dict[str, Any] = {"jobs": jobs, "store": store, "progress": sys.stderr.isatty()}
-    found = run_survey(work, Request(select(deals, None, 0), CONFIDENCE), **where)
+    found = survey(deals, rules, confidence=CONFIDENCE, **limits, **where)
     low, high = (100 * end for end in found.interval)
     overlap = low <= percent + margin and percent - margin <= high
     theirs = f"{percent} ± {margin}" if margin else f"{percent}"
