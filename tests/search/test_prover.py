@@ -157,6 +157,14 @@ def test_a_false_win_is_not_believed(number, is_lost):
     assert_holds(board, task, prover)
 
 
+@pytest.mark.parametrize("number", [1901070496, 2247743496])
+def test_a_win_is_traced_through_a_twin_that_goes_home_as_the_other_is_built(number):
+    board = freecell.deal(number, Rules(cells=0))
+    task, prover = finished(board, joins=False)
+    assert prover.solution is not None and prover.round.state.tracked == 0
+    assert_holds(board, task, prover)
+
+
 @kernel
 def add_widened(
     lists: Array[int], state: entries.ListsState, slot: entries.Slot, choices: int

@@ -26,6 +26,7 @@ from pioche.engine.freecell.packed.position import (
     step_card,
     step_of,
     step_target,
+    twins,
 )
 from pioche.engine.freecell.packed.steps import Key, Keyed, is_legal, new_step_buffer, unpack
 from pioche.engine.freecell.rules import CARDS, MAX_CELLS
@@ -172,7 +173,10 @@ def _needs(position: Entry, dig: Child, needed_after: Choices) -> Choices:
     """The choices with which a position allows this dig, and has those needed after it."""
     after = dug(position, dig.parked, dig.opened, dig.end)
     narrowed = choices_of(after) | (choices_of(position) & ~with_twins(built(after)))
-    stays = built(after) & built(unpack(Key(dig.low, dig.high))) & ~(1 << step_card(dig.step))
+    moved, still_built = 1 << step_card(dig.step), built(unpack(Key(dig.low, dig.high)))
+    if step_target(dig.step) < CARDS:  # A twin must leave it the right parent before going home.
+        still_built |= twins(moved & still_built)
+    stays = built(after) & still_built & ~moved
     return narrowed & (needed_after | ~with_twins(stays))
 
 
