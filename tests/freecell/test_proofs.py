@@ -61,13 +61,21 @@ def test_every_impossible_has_a_proof_that_checks(source, tmp_path):
     assert checked.exit_code == 0 and json.loads(checked.stdout)["proved"]
 
 
-def test_a_large_proof_is_checked_by_the_compiled_checker(tmp_path):
+@pytest.mark.kernels
+def test_a_large_proof_is_checked_without_numba_and_by_the_checker_with_it(tmp_path):
     board = freecell.deal(798194, freecell.Rules(cells=0))
     assert freecell.solve(board, proof=tmp_path / "p").verdict == "impossible"
     header, rows = checker.read(tmp_path / "p")
     assert header["entries"] > checker.WORTH_COMPILING
-    assert freecell.check_proof(board, tmp_path / "p")
     assert not freecell.check_proof(board, written(tmp_path / "q", header, bytes(rows[:-5])))
+    command = (
+        Path(sys.executable).with_name("pioche"),
+        *["freecell", "check-proof", "798194", "--cells", "0"],
+    )
+    for words, imports_numba in (command, False), ([checker.__file__], True):
+        python = sys.executable, "-P", "-X", "importtime"
+        done = subprocess.run([*python, *words, tmp_path / "p"], capture_output=True, text=True)
+        assert done.returncode == 0 and (" numba\n" in done.stderr) == imports_numba
 
 
 @pytest.mark.parametrize("words", ["1", "11982 --max-states 10"])

@@ -3,6 +3,7 @@
 import itertools
 import random
 from collections import Counter
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -58,6 +59,12 @@ def closure(board, tracked):
     """The entries that the checker's digs reach, joined by key; None if one of them is won."""
     game, start = checker.setting(proofs.claim_of(board) | {"tracked": tracked})
     joined, pending = {}, [checker.send_home(game, start)]
+    room = checker.Room([], [], {})
+
+    def note(game, room, child):
+        pending.append(child)
+        return True
+
     while pending:
         new = pending.pop()
         key = (*new[:3], new.first | new.second, new.second & tracked)
@@ -67,10 +74,8 @@ def closure(board, tracked):
             return None
         if joined.get(key) != entry:
             joined[key] = entry
-            for parked, end, cards, to in checker.digs(game, entry):
-                for card in (1 << bit for bit in range(52) if (cards >> bit) & 1):
-                    moved = checker.move(game, checker.park(game, entry, parked, end), card, to)
-                    pending.append(checker.empty_cells(game, checker.send_home(game, moved)))
+            with mock.patch.object(checker, "is_allowed", note):
+                checker.any_dig_escapes(game, room, entry)
     return {entry[:5] for entry in joined.values()}
 
 

@@ -19,7 +19,6 @@ Its *first* parent has the suit that `near` gives, and its *second* the suit tha
 game built by suit a card has one parent, which is its first.
 """
 
-import functools
 import json
 import os
 import sys
@@ -34,6 +33,15 @@ NAMES = [rank + suit for rank in "A23456789TJQK" for suit in "CDHS"]
 DECK, ACES, CLUBS = 2**52 - 1, 0b1111, 0x1111111111111
 TWOS, THREES, KINGS = ACES << 4, ACES << 8, ACES << 48
 HOME, CELL, EMPTY_COLUMN = -1, -2, -3  # Where a move goes, if not onto a card.
+
+NO_FAULT, NO_START, WON, FALSE_CHOICE, ESCAPE = range(5)
+FAULTS = (
+    "",
+    "it does not hold the start",
+    "it holds a won position",
+    "it gives a card a choice that it cannot have",
+    "a move leads out of its positions",
+)
 
 # The first line of a proof has just these keys, each with a value of this type or in this range.
 HEADER = {
@@ -59,7 +67,7 @@ COMPILABLE: list[Callable[..., object]] = []
 
 
 def compilable(function: Function) -> Function:
-    """Notes a function for `compiled_fault_of`, and leaves it as it is."""
+    """Notes a function for whoever compiles `fault_of`, and leaves it as it is."""
     COMPILABLE.append(function)
     return function
 
@@ -84,6 +92,14 @@ class Entry(NamedTuple):
     first: int  # On its first parent. A card that is in `second` too is on either.
     second: int
     open: int  # In a column, and not directly under an as-dealt card. Follows from the others.
+
+
+class Room(NamedTuple):
+    """The check allocates nothing itself, so that it can be compiled."""
+
+    rows: Sequence[int]  # The proof: five sets an entry.
+    table: MutableSequence[int]  # A hash table of the entries' places in `rows`.
+    shafts: MutableSequence[int]  # Three sets a shaft.
 
 
 # ---- Sets of cards
@@ -234,58 +250,7 @@ def empty_cells(game: Game, entry: Entry) -> Entry:
     return entry
 
 
-# ---- Digs (lemma 2)
-
-
-def shafts(game: Game, entry: Entry) -> list[tuple[int, int, int]]:
-    """The ways down a column: the cards parked, the last of them, and the card then exposed."""
-    found, pending = [], [(0, 0, maybe_exposed(game, entry))]
-    stops, free = entry.bases | safe(game, entry.home), game.cells - count(entry.cells)
-    while pending:
-        parked, last, cards = pending.pop()
-        while cards:
-            card, cards = lowest(cards), cards ^ lowest(cards)
-            found.append((parked, last, card))
-            if count(parked) < free and not card & stops:
-                under = parents(game, card & entry.first, card & entry.second) & ~parked
-                pending.append((parked | card, card, under | dealt_under(game, entry, card)))
-    return found
-
-
-def digs(game: Game, entry: Entry) -> list[tuple[int, int, int, int]]:
-    """Each is: the cards parked, the card exposed by that, any of which cards moves, and where."""
-    next_home, safe_now = playable(entry.home), safe(game, entry.home)
-    free, has_empty_column = game.cells - count(entry.cells), count(entry.bases) < game.columns
-    fillers = (KINGS if game.kings_only else DECK) & ~entry.bases if has_empty_column else 0
-    found = [(0, 0, entry.cells & next_home, HOME), (0, 0, entry.cells & fillers, EMPTY_COLUMN)]
-    every_shaft = shafts(game, entry)
-    for parked, last, card in every_shaft:
-        if card & next_home:
-            found.append((parked, card, card, HOME))
-        if card & safe_now:
-            continue
-        in_cells = (entry.cells | parked) & ~last
-        if in_cells & children(game, card):
-            found.append((parked, 0, in_cells & children(game, card), card))
-        if card & entry.bases and count(parked) < free:
-            found.append((parked, card, card, CELL))
-        heads = layer = card  # In a relaxed game, the head of any series that ends here can move.
-        while game.relaxed and layer:
-            layer = parents(game, layer & entry.first, layer & entry.second) & ~parked
-            heads |= layer
-        if heads & fillers:
-            found.append((parked, card, heads & fillers, EMPTY_COLUMN))
-        targets = parents(game, heads, heads) & ~safe_now
-        for more, _, target in every_shaft:
-            if target & targets and not (parked | card) & (more | target):
-                both, after = parked | more, park(game, entry, parked | more, card | target)
-                is_real = (after.first | after.second) == ((entry.first | entry.second) & ~both)
-                if is_real and count(both) <= free:
-                    found.append((both, card, heads & ~more & children(game, target), target))
-    return found
-
-
-# ---- The check. `rows` has five numbers an entry, and `index` is a hash table of their places.
+# ---- The proof's entries
 
 
 @compilable
@@ -309,45 +274,118 @@ def first_slot(game: Game, entry: Entry, slots: int) -> int:
 
 
 @compilable
-def is_allowed(game: Game, rows: Sequence[int], index: Sequence[int], entry: Entry) -> bool:
+def is_allowed(game: Game, room: Room, entry: Entry) -> bool:
     """Whether an entry of the proof allows all that this one does."""
-    slot = first_slot(game, entry, len(index))
-    while index[slot] >= 0:
-        other = row(rows, index[slot])
+    rows, table = room.rows, room.table
+    slot = first_slot(game, entry, len(table))
+    while table[slot] >= 0:
+        other = row(rows, table[slot])
         more_choices = (entry.first & ~other.first) | (entry.second & ~other.second)
         if places(other) == places(entry) and not more_choices:
             return True
-        slot = (slot + 1) & (len(index) - 1)
+        slot = (slot + 1) & (len(table) - 1)
     return False
 
 
-def fault_of(game: Game, start: Entry, rows: Sequence[int], index: MutableSequence[int]) -> str:
-    """Which of the three conditions fails, or an empty string."""
+# ---- Digs (lemma 2)
+
+
+@compilable
+def list_shafts(game: Game, entry: Entry, shafts: MutableSequence[int]) -> int:
+    """The ways down a column: the cards parked, the last of them, and the card then exposed."""
+    stops, free = entry.bases | safe(game, entry.home), game.cells - count(entry.cells)
+    at, end = 0, add_shafts(shafts, 0, 0, 0, maybe_exposed(game, entry))
+    while at < end:
+        parked, card, at = shafts[at], shafts[at + 2], at + 3
+        if count(parked) < free and not card & stops:
+            under = parents(game, card & entry.first, card & entry.second)
+            under |= dealt_under(game, entry, card)
+            end = add_shafts(shafts, end, parked | card, card, under & ~parked)
+    return end
+
+
+@compilable
+def add_shafts(shafts: MutableSequence[int], end: int, parked: int, last: int, cards: int) -> int:
+    while cards:
+        shafts[end], shafts[end + 1], shafts[end + 2] = parked, last, lowest(cards)
+        end, cards = end + 3, cards & (cards - 1)
+    return end
+
+
+@compilable
+def escapes(game: Game, room: Room, entry: Entry, dig: tuple[int, int, int, int]) -> bool:
+    """A dig is: the cards parked, the card exposed by that, any of which cards moves, and where."""
+    parked, end, cards, to = dig
+    while cards:
+        after = move(game, park(game, entry, parked, end), lowest(cards), to)
+        if not is_allowed(game, room, empty_cells(game, send_home(game, after))):
+            return True
+        cards &= cards - 1
+    return False
+
+
+@compilable
+def any_dig_escapes(game: Game, room: Room, entry: Entry) -> bool:
+    """Whether a dig from this entry leads to a position that the proof does not allow."""
+    next_home, safe_now = playable(entry.home), safe(game, entry.home)
+    free, has_empty_column = game.cells - count(entry.cells), count(entry.bases) < game.columns
+    fillers = (KINGS if game.kings_only else DECK) & ~entry.bases if has_empty_column else 0
+    found = escapes(game, room, entry, (0, 0, entry.cells & next_home, HOME))
+    found |= escapes(game, room, entry, (0, 0, entry.cells & fillers, EMPTY_COLUMN))
+    shafts, end = room.shafts, list_shafts(game, entry, room.shafts)
+    for at in range(0, end, 3):
+        parked, last, card = shafts[at], shafts[at + 1], shafts[at + 2]
+        found |= escapes(game, room, entry, (parked, card, card & next_home, HOME))
+        if card & safe_now:
+            continue
+        in_cells = (entry.cells | parked) & ~last
+        found |= escapes(game, room, entry, (parked, 0, in_cells & children(game, card), card))
+        if count(parked) < free:
+            found |= escapes(game, room, entry, (parked, card, card & entry.bases, CELL))
+        heads = layer = card  # In a relaxed game, the head of any series that ends here can move.
+        while game.relaxed and layer:
+            layer = parents(game, layer & entry.first, layer & entry.second) & ~parked
+            heads |= layer
+        found |= escapes(game, room, entry, (parked, card, heads & fillers, EMPTY_COLUMN))
+        targets = parents(game, heads, heads) & ~safe_now
+        for other in range(0, end, 3):
+            more, target = shafts[other], shafts[other + 2]
+            if target & targets and not (parked | card) & (more | target):
+                both, after = parked | more, park(game, entry, parked | more, card | target)
+                is_real = (after.first | after.second) == ((entry.first | entry.second) & ~both)
+                if is_real and count(both) <= free:
+                    moving = heads & ~more & children(game, target)
+                    found |= escapes(game, room, entry, (both, card, moving, target))
+    return found
+
+
+# ---- The check
+
+
+@compilable
+def fault_of(game: Game, start: Entry, room: Room) -> int:
+    """Which of the conditions fails, or NO_FAULT."""
+    rows, table = room.rows, room.table
     for at in range(0, len(rows), 5):
-        slot = first_slot(game, row(rows, at), len(index))
-        while index[slot] >= 0:
-            slot = (slot + 1) & (len(index) - 1)
-        index[slot] = at
-    if not is_allowed(game, rows, index, send_home(game, start)):
-        return "it does not hold the start"
+        slot = first_slot(game, row(rows, at), len(table))
+        while table[slot] >= 0:
+            slot = (slot + 1) & (len(table) - 1)
+        table[slot] = at
+    if not is_allowed(game, room, send_home(game, start)):
+        return NO_START
     for at in range(0, len(rows), 5):
         entry = entry_of(game, *row(rows, at)[:5])
         if entry.home == DECK:
-            return "it holds a won position"
+            return WON
         either = entry.first & entry.second
         if either & game.tracked or parents(game, either, either) & ~entry.open:
-            return "it gives a card a choice that it cannot have"
-        for parked, end, cards, to in digs(game, entry):
-            while cards:
-                card, cards = lowest(cards), cards ^ lowest(cards)
-                after = move(game, park(game, entry, parked, end), card, to)
-                if not is_allowed(game, rows, index, empty_cells(game, send_home(game, after))):
-                    return "a move leads out of its positions"
-    return ""
+            return FALSE_CHOICE
+        if any_dig_escapes(game, room, entry):
+            return ESCAPE
+    return NO_FAULT
 
 
-@functools.cache
-def compiled_fault_of() -> Callable[..., str]:
+def compiled_fault_of() -> Callable[..., int]:
     """`fault_of` as machine code, if numba is installed."""
     try:
         from numba import njit
@@ -356,16 +394,17 @@ def compiled_fault_of() -> Callable[..., str]:
         return fault_of
     for function in COMPILABLE:  # Counting references to arrays would double the time.
         register_jitable(_nrt=False, forceinline=True)(function)
-    for makes_lists in shafts, digs:
-        register_jitable(makes_lists)
-    return njit(nogil=True)(fault_of)
+    return njit(_nrt=False)(fault_of)
 
 
-def check(header: dict[str, Any], rows: Sequence[int], compiled: bool) -> str:
+def check(header: dict[str, Any], rows: Sequence[int], find_fault: Callable[..., int]) -> str:
     """Why this does not prove the header's position lost, or an empty string if it does."""
     game, start = setting(header)
-    index = array("i", [-1]) * 2 ** (2 * len(rows) // 5).bit_length()
-    return (compiled_fault_of() if compiled else fault_of)(game, start, rows, index)
+    table = array("i", [-1]) * 2 ** (2 * len(rows) // 5).bit_length()
+    shafts = array("q", [0]) * (
+        3 * 52 * 2 ** (game.cells + 1)
+    )  # A shaft forks once a cell at most.
+    return FAULTS[find_fault(game, start, Room(rows, table, shafts))]
 
 
 # ---- The file: a line of JSON, then five little-endian 64-bit sets an entry.
@@ -467,7 +506,8 @@ def main() -> int:
         return 2
     try:
         header, rows = read(sys.argv[1])
-        fault = check(header, rows, header["entries"] > WORTH_COMPILING)
+        is_large = header["entries"] > WORTH_COMPILING
+        fault = check(header, rows, compiled_fault_of() if is_large else fault_of)
     except (OSError, ValueError, MemoryError) as error:
         print(f"Cannot read the proof: {str(error) or 'out of memory'}.", file=sys.stderr)
         return 2

@@ -13,8 +13,8 @@ from pioche.engine.freecell.board import Board
 from pioche.engine.freecell.packed.position import DECK, Layout
 from pioche.engine.freecell.packed.steps import Key
 from pioche.engine.freecell.rules import rules_like, rules_text
-from pioche.engine.jit.kernel import kernel
-from pioche.engine.jit.types import Array, empty
+from pioche.engine.jit.kernel import inlined, kernel
+from pioche.engine.jit.types import Array, Int32, ReadOnly, array_of, empty
 from pioche.engine.text import source_name
 from pioche.solvers.freecell.proving import checker
 from pioche.solvers.freecell.proving.entries import Slot, entry_of, places_of
@@ -22,7 +22,9 @@ from pioche.solvers.freecell.proving.search import FIRST_ARRIVAL, Arrival, Round
 from pioche.solvers.freecell.task import Task, check_covered
 
 _SETS = 5
-_entries_checked = 0  # Many small proofs pay for compiling the checker as one large proof does.
+
+for _function in checker.COMPILABLE:  # The checker knows nothing of kernels.
+    inlined(_function)
 
 
 class Proof(NamedTuple):
@@ -68,10 +70,25 @@ def fault_of(board: Board, proof: Proof) -> str | None:
         return f"it is for other rules ({named})"
     if any(sorted(header[part]) != sorted(claim[part]) for part in ("columns", "cells")):
         return "it is for another position"
-    global _entries_checked
-    _entries_checked += header["entries"]
-    compiled = _entries_checked > checker.WORTH_COMPILING
-    return checker.check(header, proof.rows.data, compiled) or None
+    return checker.check(header, proof.rows.data, _fault_by_kernel) or None
+
+
+def _fault_by_kernel(game: checker.Game, start: checker.Entry, room: checker.Room) -> int:
+    rows, table, shafts = map(array_of, (int, Int32, int), room)
+    return _find_fault(game[:-1], array_of(int, game.dealt_on), start, rows, table, shafts)
+
+
+@kernel
+def _find_fault(
+    rules: tuple[int, int, bool, bool, bool, int, int],
+    dealt_on: Array[int],
+    start: checker.Entry,
+    rows: ReadOnly[Array[int]],
+    table: Array[Int32],
+    shafts: Array[int],
+) -> int:
+    game = checker.Game(*rules, dealt_on)
+    return checker.fault_of(game, start, checker.Room(rows, table, shafts))
 
 
 def claim_of(board: Board) -> dict[str, Any]:
