@@ -1,6 +1,5 @@
 """The board that users hold, which reads and draws itself, and the numbered deals."""
 
-import random
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
@@ -124,6 +123,8 @@ def _microsoft_deck(number: int) -> list[Card]:
 
 def _pysol_deck(number: int) -> list[Card]:
     """PySolFC's shuffle, on the Mersenne Twister, whose `random()` Python promises to keep."""
+    import random
+
     deck = [card_of(rank, SUIT_LETTERS.index(suit)) for suit in "CSHD" for rank in range(RANKS)]
     twister = random.Random(number)
     for last in reversed(range(1, len(deck))):
