@@ -17,28 +17,29 @@ from pettingzoo import AECEnv
 from pioche.engine.djardin.game import Game, derive_seed
 from pioche.engine.djardin.rules import STANDARD, Replace, Rules, whole_number
 from pioche.engine.errors import IllegalMoveError, PiocheError
-from pioche.rl.episodes import Episodes, Observation
+from pioche.rl.episodes import Episodes
 from pioche.rl.pictures import text_picture
 from pioche.solvers.djardin.bots.base import BuiltIn
 from pioche.solvers.djardin.hosting.naming import entrant
 from pioche.solvers.djardin.hosting.processes import HostedPlayer, checked_turn_seconds, player_for
 from pioche.solvers.djardin.hosting.seats import BotFault, Player
+from pioche.solvers.djardin.steps import Observation
 
 _RENDER_MODES = ["ansi", "rgb_array"]
 
 
 class _Djardin:
     """`cards` are the deck's values; `actions` and `fields` name slices of an action mask and of
-    an observation."""
+    an observation. With `automatic`, an agent whose hand can go out does so by the action `end`."""
 
     render_mode: str | None
 
-    def _set_up(self, players: int, rules: Rules, render_mode: str | None) -> None:
+    def _set_up(self, players: int, rules: Rules, render_mode: str | None, automatic: bool) -> None:
         if render_mode not in (None, *_RENDER_MODES):
             raise PiocheError(
                 f'the render mode is "ansi", "rgb_array" or None, not {render_mode!r:.40}'
             )
-        self._games = games = Episodes(players, rules)
+        self._games = games = Episodes(players, rules, automatic)
         self.render_mode = render_mode
         self.cards, self.actions, self.fields = games.cards, games.actions, games.fields
 
@@ -65,9 +66,14 @@ class MultiAgentEnv(_Djardin, AECEnv):
     metadata = {"name": "djardin_v1", "render_modes": _RENDER_MODES, "is_parallelizable": False}  # noqa: RUF012
 
     def __init__(
-        self, players: int = 2, *, rules: Rules = STANDARD, render_mode: str | None = None
+        self,
+        players: int = 2,
+        *,
+        rules: Rules = STANDARD,
+        render_mode: str | None = None,
+        automatic: bool = False,
     ) -> None:
-        self._set_up(players, rules, render_mode)
+        self._set_up(players, rules, render_mode, automatic)
         self.possible_agents = agents = [f"player_{seat}" for seat in range(players)]
         self._seats = {agent: seat for seat, agent in enumerate(agents)}
         self.observation_spaces = {agent: self._new_observation_space() for agent in agents}
@@ -134,8 +140,9 @@ class SingleAgentEnv(_Djardin, Env[Observation, np.int64]):
         render_mode: str | None = None,
         seat: int | str | None = None,
         turn_seconds: float | None = None,
+        automatic: bool = False,
     ) -> None:
-        self._set_up(max(len(opponents), 1) + 1, rules, render_mode)
+        self._set_up(max(len(opponents), 1) + 1, rules, render_mode, automatic)
         self._wanted_seat = self._checked_seat(seat)
         self._opponents = _Opponents(opponents or ["greedy"], checked_turn_seconds(turn_seconds))
         self.observation_space = self._new_observation_space()
