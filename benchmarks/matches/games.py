@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pioche.benchmarks.work import Compute, Numbers, Rows, Work
 from pioche.engine.djardin.game import MAX_SEED, Game, deal, derive_seeds, shuffle_seed
 from pioche.engine.djardin.packed.packing import Batch, packer_for
-from pioche.engine.djardin.packed.state import NOBODY, PackedTable
+from pioche.engine.djardin.packed.state import NOBODY, PLAY, Move, PackedTable
 from pioche.engine.djardin.record import Forfeit, record_line, record_of
 from pioche.engine.djardin.rules import MAX_PLAYERS, STANDARD, Rules, checked_rules, whole_number
 from pioche.engine.errors import Stopped
@@ -49,6 +49,7 @@ class Games(Work):
     row = ROW
     unit = "shuffle"
     replaceable = "records IS NULL"
+    counts_plays = False  # If so, `row` has a field `plays`, for the turns that laid cards.
 
     def __init__(
         self,
@@ -75,6 +76,7 @@ class Games(Work):
             "hand size": self.rules.hand_size,
             "table size": self.rules.table_size,
             "max turns": self.rules.max_turns,
+            **{name.replace("_", " "): rule for name, rule in self.rules.house_rules().items()},
             "seed": self.seed,
             "turn seconds": self.turn_seconds,
         }
@@ -121,7 +123,7 @@ class _Arenas:
         self._idle = [self._new_arena(Event())]  # A bad bot is refused at once.
 
     def __call__(self, shuffles: Numbers, stop: Event) -> Rows:
-        rows = np.zeros(len(shuffles), ROW)
+        rows = np.zeros(len(shuffles), self._games.row)
         rows["winner"] = rows["forfeiter"] = NOBODY
         rows["causes"] = rows["records"] = rows["sources"] = None
         done = 0
@@ -175,6 +177,9 @@ class PackedArena:
                     move: Any = batch.seen.packer.action(batch.seen.moves[n])
                     game = plain[n]
                     plain[n] = game.apply(move) if game.drawn is None else game.cover(move)
+                if games.counts_plays:
+                    plays = waiting[column(batch.seen.moves, Move.type)[waiting] == PLAY]
+                    np.add.at(rows["plays"], plays // players, 1)
                 batch.make_moves(waiting)
         self._fill(rows[: len(shuffles)], seating, seconds)
         for row, first in enumerate(range(0, len(plain), players)):
@@ -215,6 +220,8 @@ class RefereedArena:
         for rotation in range(len(self._players)):
             game, forfeit = self._play_game(shuffle, rotation, row, stop)
             row["turns"][rotation] = len(game.turns)
+            if self._games.counts_plays:
+                row["plays"] += sum(turn.kind == "play" for turn in game.turns)
             if forfeit:
                 row["forfeiter"][rotation] = forfeit.seat
                 causes.append(forfeit.reason)

@@ -18,9 +18,10 @@ from pioche.benchmarks.work import Numbers, Rows
 from pioche.engine.errors import Message, PiocheError, Setting
 from pioche.engine.text import printable
 from pioche.solvers.djardin.bots.base import BuiltIn
-from pioche.solvers.djardin.hosting.naming import Entrant, UsersBot
+from pioche.solvers.djardin.hosting.mentions import is_code
+from pioche.solvers.djardin.hosting.naming import Entrant, ProgramBot, UsersBot
 from pioche.solvers.djardin.hosting.processes import player_for
-from pioche.solvers.djardin.hosting.sources import FILE, WRITTEN, Source, changes
+from pioche.solvers.djardin.hosting.sources import FILE, MENTIONED, WRITTEN, Source, changes
 from pioche.solvers.inputs import note_input
 
 # The defaults of earlier releases. A store spells out every option, given or not.
@@ -69,13 +70,16 @@ def check_bots(
         if isinstance(bot, BuiltIn):
             if stored_identity(bot, stored) != bot.identity():
                 notify(f"The games in {store.path} were played by an older version of {bot}.")
-        elif noted := _noted(store)[bot.identity()]:
-            if changed := runner.call(_changes_of, bot, work.turn_seconds, noted):
-                raise PiocheError(
-                    f"The store {store.path} was made with another version of {bot}: "
-                    f"{printable(', '.join(changed[:5]))} changed since. Use another store."
-                )
-        elif bot.identity() in stored:
+            continue
+        noted = _noted(store)[bot.identity()]
+        if noted and (changed := runner.call(_changes_of, bot, work.turn_seconds, noted)):
+            raise PiocheError(
+                f"The store {store.path} was made with another version of {bot}: "
+                f"{printable(', '.join(changed[:5]))} changed since. Use another store."
+            )
+        is_program = isinstance(bot, ProgramBot)
+        is_known = any(source.kind == MENTIONED or not is_program for source in noted)
+        if not is_known and bot.identity() in stored:
             notify(
                 f"{store.path} is too old to tell whether the files that {bot} loads are the same."
             )
@@ -108,7 +112,7 @@ def games_of(
     for numbers, rows in runner.run(work, blocks(range(shuffles)), total=shuffles, part=part):
         for text in filter(None, rows["sources"]):
             for _, kind, name, digest in json.loads(text):
-                if kind == FILE and digest != WRITTEN:
+                if digest != WRITTEN and (kind == FILE or (kind == MENTIONED and is_code(name))):
                     note_input(name)
         yield numbers, rows
 

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shlex
 import shutil
 import sqlite3
 import sys
@@ -15,6 +16,7 @@ from pioche import PiocheError, djardin
 from pioche.benchmarks.matches import history
 from pioche.benchmarks.matches.games import PackedArena, RefereedArena
 from pioche.solvers.djardin.bots.searching import Champion
+from pioche.solvers.djardin.hosting.mentions import mentioned_files
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 FILES = {
@@ -262,3 +264,65 @@ def test_a_record_never_replaces_a_file_of_a_bot(name):
     with pytest.raises(PiocheError, match="named twice"):
         djardin.match(BOT, "random", games=2, record=name, **SHORT)
     assert Path(name).read_text() == FILES[name] and not list(Path().glob("*partial"))
+
+
+def test_a_store_refuses_other_house_rules():
+    djardin.match("greedy", "random", games=2, store="store")
+    for rule in {"extra_draw": 0}, {"max_exchange": 2}, {"no_cover": True}, {"operations": "+"}:
+        with pytest.raises(PiocheError, match="other rules"):
+            djardin.match("greedy", "random", games=2, store="store", rules=djardin.Rules(**rule))
+
+
+PROGRAM = {
+    "program.py": """# pioche djardin match ... --store store
+import json, sys, helper, late.inner
+for line in sys.stdin:
+    open("book.txt").close()
+    with open("log.txt", "a") as log:
+        log.write(line)
+    print(json.dumps({"exchange": json.loads(line)["hand"][: helper.SIZE]}), flush=True)
+""",
+    "helper.py": "from deeper import SIZE\n",
+    "deeper.py": "SIZE = 1\n",
+}
+
+
+@pytest.mark.parametrize("words", ["program.py", "-m program"])
+def test_a_program_is_known_by_the_files_that_it_loads_and_no_others(words):
+    for name, text in PROGRAM.items():
+        Path(name).write_text(text)
+    bot = f"exec={shlex.quote(sys.executable)} -S {words}"
+    assert not play(bot).bots[0].forfeits
+    for name in "program.py", "helper.py", "deeper.py", "late/inner.py", "book.txt":
+        edit(name)
+        with pytest.raises(PiocheError, match=f"another version of exec=.*: {name} changed"):
+            play(bot, games=4)
+        Path(name).write_text((FILES | PROGRAM)[name])
+    edit("tool.py")
+    assert play(bot, games=4).games == 4 and play(bot, games=6).games == 6
+    with pytest.raises(PiocheError, match="named twice"):
+        djardin.match(bot, "random", games=2, record="deeper.py", **SHORT)
+
+
+@pytest.mark.parametrize(
+    ("command", "main", "code", "loaded"),
+    [
+        ("node a/bot.mjs", "a/bot.mjs", 'import { f } from "./my lib.mjs";', "a/my lib.mjs"),
+        ("node a/bot.js", "a/bot.js", "const w = require('../b/weights')", "b/weights.json"),
+        ("node a/bot.js", "a/bot.js", "require(join(__dirname, '..', 'b'))", "b/index.js"),
+        ("node bot.js", "bot.js", "await import(`./styles/${name}.js`)", "styles/bold.js"),
+        ("node bot.js", "bot.js", "require('left-pad')", "node_modules/left-pad/index.js"),
+        ("npm start", "package.json", '{"scripts": {"start": "node a/bot.js"}}', "a/bot.js"),
+        ("a/run", "a/run", '#!/bin/sh\n. "$HERE/common.sh"', "a/common.sh"),
+        ("ruby bot.rb", "bot.rb", "require_relative 'lib/moves'", "lib/moves.rb"),
+        ("lua bot.lua", "bot.lua", "require 'lib.moves'", "lib/moves.lua"),
+        ("java -cp out Bot", "out/Bot.class", "\0\1Search\0", "out/Search.class"),
+        ("cargo run", "src/main.rs", "use deep::search;", "src/deep/search.rs"),
+    ],
+)
+def test_the_imports_of_other_languages_are_followed(command, main, code, loaded):
+    for name, text in (main, code), (loaded, ""), ("other/unused.js", ""), ("notes.txt", ""):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    found = set(map(os.path.relpath, mentioned_files(command.split())))
+    assert {main, loaded} <= found and not {"other/unused.js", "notes.txt"} & found

@@ -2,6 +2,7 @@
 
 The rule: all that the bot reads must keep its digest, unless the bot itself writes it. A bot reads
 files. A class given in Python, which may have no file, also reads the definitions that it names.
+A program is taken to read the files that it mentions.
 """
 
 import dis
@@ -23,9 +24,10 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from pioche import engine
-from pioche.solvers.djardin.hosting.naming import GivenBot, UsersBot, source_files
+from pioche.solvers.djardin.hosting.mentions import is_code, mentioned_files
+from pioche.solvers.djardin.hosting.naming import GivenBot, ProgramBot, UsersBot, source_files
 
-FILE, DEFINITION = "file", "definition"
+FILE, MENTIONED, DEFINITION = "file", "mentioned", "definition"
 MISSING, WRITTEN = "missing", "written"  # In place of a digest.
 
 
@@ -46,16 +48,26 @@ class Sources:
         self.watcher = Watcher(self.add)
         for path in *modules, *source_files([bot]):
             Watcher(self.add).note(os.path.abspath(path))  # The bot's own first use is to come.
+        self._command = bot.words if isinstance(bot, ProgramBot) else ()
+        self._mentioned = _mentioned(self._command)
+        self._found += self._mentioned
 
     def take(self) -> list[Source]:
         """Those found since the last call."""
         self._takings += 1
-        if self._make and self._takings.bit_count() == 1:  # Ever more rarely, as it is slow.
-            for written in _definitions(self._make)[0] ^ self._definitions:
-                self.add(written._replace(digest=WRITTEN))
+        if self._takings.bit_count() == 1:  # Ever more rarely, as it is slow.
+            written = _definitions(self._make)[0] ^ self._definitions if self._make else set()
+            files = _mentioned(self._command) ^ self._mentioned
+            for source in *written, *(file for file in files if not is_code(file.name)):
+                self.add(source._replace(digest=WRITTEN))
         new = {self._found.pop() for _ in range(len(self._found))} - self._taken
         self._taken |= new
         return sorted(new)
+
+
+def _mentioned(command: tuple[str, ...]) -> set[Source]:
+    paths = mentioned_files(command) if command else ()
+    return {Source(MENTIONED, _name_from(Path.cwd(), path), _file_digest(path)) for path in paths}
 
 
 def changes(stored: Collection[Source], loaded: Collection[Source]) -> list[str]:
@@ -68,7 +80,7 @@ def changes(stored: Collection[Source], loaded: Collection[Source]) -> list[str]
     defined = {source.name for source in stored if source.kind == DEFINITION}
     changed = set()
     for source in stored:  # Read again, since a file that the bot opens in play is not loaded yet.
-        digest = _file_digest(source.name) if source.kind == FILE else source.digest
+        digest = source.digest if source.kind == DEFINITION else _file_digest(source.name)
         if digest != source.digest and not (digest == MISSING and anywhere(source) in now):
             changed.add(source.name)
     for source in loaded:
@@ -91,7 +103,8 @@ def _folders(paths: Iterable[str | Path]) -> tuple[str, ...]:
 
 
 _PYTHON = _folders(map(sysconfig.get_path, ("stdlib", "platstdlib")))
-_PACKAGES = _folders(map(sysconfig.get_path, ("purelib", "platlib")))
+_SHARED = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
+_PACKAGES = _folders([*map(sysconfig.get_path, ("purelib", "platlib")), *_SHARED])
 _LAYERS = map(Path(engine.__path__[0]).with_name, ("engine", "solvers", "benchmarks"))
 _REQUIRED = map(importlib.util.find_spec, ("pioche", "numpy", "numba", "llvmlite"))
 _PLATFORM = _folders(
@@ -118,10 +131,13 @@ class Watcher:
     def note(self, path: str, is_written: bool = False) -> None:
         if is_written or os.path.exists(path):  # A missing file may yet be made by the bot.
             self.noted.add(path)
-        # Relative where it can be, so that a project may be moved with its store.
-        is_inside = Path(path).is_relative_to(self._folder)
-        name = os.path.relpath(path, self._folder) if is_inside else path
+        name = _name_from(self._folder, path)
         self._report(Source(FILE, name, WRITTEN if is_written else _file_digest(path)))
+
+
+def _name_from(folder: Path, path: str) -> str:
+    """Relative where it can be, so that a project may be moved with its store."""
+    return os.path.relpath(path, folder) if Path(path).is_relative_to(folder) else path
 
 
 @functools.cache
