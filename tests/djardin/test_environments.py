@@ -1,15 +1,16 @@
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from djardin_referee import SMALL
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo.test import api_test, seed_test
 
 from pioche import djardin
 from pioche.djardin import Exchange, Placement, Play, Replace, Rules
-from pioche.rl import MultiAgentEnv, SingleAgentEnv
+from pioche.rl import MultiAgentEnv, SingleAgentEnv, as_bot
 
 # PettingZoo gives advice on masked observations to all but its own games.
 pytestmark = pytest.mark.filterwarnings("ignore:Observation:UserWarning")
@@ -45,11 +46,12 @@ class PlainTurn:
         elif self.lifted is not None:
             named = [("place", at) for _, at in self.table.placements([self.lifted])]
         else:
-            may_draw = self.game.view().can_draw and not self.laid
+            view = self.game.view()
+            may_discard = len(self.discarded) < view.exchange_limit and not self.laid
             named = [("lay", c) for c, _ in self.table.placements(self.hand) if not self.discarded]
-            named += [("discard", card) for card in self.hand if may_draw]
+            named += [("discard", card) for card in self.hand if may_discard]
             named += [("end", None)] * bool(self.laid or self.discarded)
-            named += [("replace", None)] * (may_draw and not self.discarded)
+            named += [("replace", None)] * (view.can_replace and not self.laid + self.discarded)
         index = {"place": self.index, "lay": self.env.cards.index, "discard": self.env.cards.index}
         return {
             self.env.actions[name].start + (index[name](what) if name in index else 0): (name, what)
@@ -98,7 +100,15 @@ class PlainTurn:
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize(("players", "rules"), [(2, Rules(max_turns=20)), (3, SMALL), (4, SMALL)])
+@pytest.mark.parametrize(
+    ("players", "rules"),
+    [
+        (2, Rules(max_turns=20)),
+        (3, SMALL),
+        (4, replace(SMALL, extra_draw=3, max_exchange=2, no_cover=True)),
+        (2, replace(SMALL, extra_draw=0, no_replace=True, operations="+/", max_turns=10)),
+    ],
+)
 def test_masks_observations_and_rewards_follow_the_plain_game(players, rules):
     env, rng = MultiAgentEnv(players, rules=rules), np.random.default_rng(0)
     for shuffle in range(25):
@@ -112,6 +122,7 @@ def test_masks_observations_and_rewards_follow_the_plain_game(players, rules):
                 legal = sorted(choices) if seat == game.seat else []
                 assert np.flatnonzero(seen["action_mask"]).tolist() == legal
                 assert seen["observation"].tolist() == turn.seen(seat)
+            assert env.observation_space(env.agent_selection).contains(seen)
             env.step(action := rng.choice(sorted(choices)))
             if after := turn.choose(*choices[action]):
                 game, turn = after, PlainTurn(env, after)
@@ -141,6 +152,47 @@ def test_a_game_lost_before_the_agents_first_turn_still_counts():
             assert env.step(only)[1:] == (0, True, False, {"forfeited": False})
             lost_at_once += 1
     assert lost_at_once
+
+
+@pytest.mark.parametrize("rules", [Rules(max_turns=6), replace(SMALL, no_cover=True, max_turns=6)])
+def test_automatic_goes_out_when_the_hand_can_and_changes_nothing_else(rules):
+    plain, automatic = (MultiAgentEnv(rules=rules, automatic=flag) for flag in (False, True))
+    rng, end, wins = np.random.default_rng(0), plain.actions["end"].start, 0
+    for seed in range(25):
+        plain.reset(seed=seed), automatic.reset(seed=seed)
+        turn = PlainTurn(plain, djardin.deal(seed, rules=rules))
+        while not turn.game.over:
+            agent, seen = automatic.agent_selection, automatic.last()[0]
+            if len(djardin.longest_chain(turn.game.table, hand := turn.game.view().hand)) == len(
+                hand
+            ):
+                assert np.flatnonzero(seen["action_mask"]).tolist() == [end]
+                automatic.step(end)
+                assert automatic.rewards[agent] == 1
+                wins += 1
+                break
+            assert data_equivalence(seen, plain.last()[0])
+            plain.step(action := rng.choice(sorted(choices := turn.choices())))
+            automatic.step(action)
+            if after := turn.choose(*choices[action]):
+                turn = PlainTurn(plain, after)
+    assert 3 < wins < 25
+
+
+def test_an_automatic_policy_plays_a_match_as_it_plays_the_environment():
+    def last_discard(seen):
+        return np.flatnonzero(seen["action_mask"][: env.actions["replace"].start])[-1]
+
+    env, total = SingleAgentEnv("greedy", automatic=True, rules=Rules(max_turns=8)), 0
+    for seat in 0, 1:
+        for shuffle in range(10):
+            (seen, _), over = env.reset(seed=None if shuffle else 0, options={"seat": seat}), False
+            while not over:
+                seen, reward, over, _, _ = env.step(last_discard(seen))
+            total += reward
+    bot = as_bot(last_discard, automatic=True)
+    own = djardin.match(bot, "greedy", games=20, rules=Rules(max_turns=8)).bots[0]
+    assert own.score == total / 20 and own.wins > 5 and not own.forfeits
 
 
 def test_the_example_learns(capsys):
