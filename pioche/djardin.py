@@ -7,7 +7,9 @@
 """
 
 from pioche.benchmarks.matches.matches import TournamentResult
+from pioche.benchmarks.matches.mistakes import BotMistakes, mistakes
 from pioche.benchmarks.matches.statistics import Sprt
+from pioche.benchmarks.matches.studies import Study, StudyResult
 from pioche.benchmarks.matches.tally import MatchResult
 from pioche.djardin_files import read_deck, read_records
 from pioche.engine.djardin.game import Game, View, deal
@@ -17,13 +19,14 @@ from pioche.engine.djardin.record import Record
 from pioche.engine.djardin.rules import Exchange, Placement, Play, Replace, Rules
 from pioche.engine.djardin.table import Table
 from pioche.engine.errors import IllegalMoveError, PiocheError
-from pioche.matches import match, tournament
+from pioche.matches import match, study, tournament
 from pioche.pages.djardin import game_page
 from pioche.solvers.djardin.advice import JudgedTurn, RatedMove, advise, analyse
 from pioche.solvers.djardin.bots.names import built_in
 from pioche.solvers.djardin.playouts import Playouts, longest_chain, playouts
 
 __all__ = [
+    "BotMistakes",
     "Exchange",
     "Game",
     "IllegalMoveError",
@@ -38,6 +41,8 @@ __all__ = [
     "Replace",
     "Rules",
     "Sprt",
+    "Study",
+    "StudyResult",
     "Table",
     "TournamentResult",
     "View",
@@ -50,11 +55,13 @@ __all__ = [
     "game_page",
     "longest_chain",
     "match",
+    "mistakes",
     "parse_table",
     "playouts",
     "read_deck",
     "read_records",
     "sample_game",
+    "study",
     "tournament",
 ]
 

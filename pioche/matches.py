@@ -1,15 +1,20 @@
-"""`match` and `tournament`: they check the arguments and open the files."""
+"""`match`, `tournament` and `study`: they check the arguments and open the files."""
 
 import logging
+import math
 from collections import Counter
-from itertools import combinations
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import combinations, product
 from pathlib import Path
+from typing import Any
 
 from pioche.benchmarks.matches.games import Games
 from pioche.benchmarks.matches.matches import TournamentResult, run_match, run_tournament
 from pioche.benchmarks.matches.statistics import Sprt
+from pioche.benchmarks.matches.studies import CountedGames, StudyResult, run_study, write_csv
 from pioche.benchmarks.matches.tally import MatchResult
-from pioche.engine.djardin.rules import MAX_PLAYERS, STANDARD, Rules, whole_number
+from pioche.engine.djardin.rules import MAX_PLAYERS, STANDARD, Rules, checked_rules, whole_number
 from pioche.engine.errors import PiocheError
 from pioche.engine.text import quoted
 from pioche.files import check_outputs, optional_output
@@ -18,6 +23,7 @@ from pioche.solvers.inputs import one_command
 
 SHUFFLES, SPRT_SHUFFLES, MAX_GAMES = 1_000, 500_000, 10**9
 PAIRING_SHUFFLES, MAX_PAIRING_GAMES, MAX_BOTS = 500, 1_000_000, 32
+STUDY_GAMES, MAX_STUDIES = 1_000, 1_000
 
 
 @one_command()
@@ -87,6 +93,64 @@ def tournament(
     where = {"jobs": jobs, "scheduler": scheduler, "store": store, "progress": progress}
     with optional_output(record) as file:
         return run_tournament(entrants, works, shuffles, file, **where)
+
+
+@one_command()
+def study(
+    rules: Rules | Iterable[Rules] = STANDARD,
+    *,
+    bot: object = "champion",
+    games: int | None = None,
+    players: int | Iterable[int] = 2,
+    seed: int = 0,
+    turn_seconds: float | None = None,
+    csv: str | Path | None = None,
+    jobs: int | None = None,
+    store: str | Path | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+    **grid: Any,
+) -> StudyResult:
+    """Under each of the `rules`, `bot` plays `games` against itself, and as many against `greedy`.
+
+    Other keywords are fields of `Rules`, and lists of them make a grid: `extra_draw=[0, 1]`.
+    `csv` is a file for a row a study. The rest is as for `match`.
+    """
+    if unknown := grid.keys() - vars(STANDARD).keys():
+        raise PiocheError(f"study has no option {min(unknown)}, and Rules has no such field")
+    axes = [_several(rules), _several(players), *map(_several, grid.values(), grid)]
+    if not 1 <= (count := math.prod(map(len, axes))) <= MAX_STUDIES:
+        raise PiocheError(f"a study takes 1 to {MAX_STUDIES:,} sets of rules, not {count:,}")
+    games = STUDY_GAMES if games is None else games
+    games = whole_number("the number of games", games, 1, MAX_PAIRING_GAMES)
+    own, works = entrant(bot), {}
+    for base, seats, *values in product(*axes):
+        variant = replace(checked_rules(base), **dict(zip(grid, values, strict=True)))
+        variant.check_players(seats)
+        alone, against = (
+            CountedGames(
+                [own, *[rival] * (seats - 1)], variant, seed, turn_seconds, False, bool(store)
+            )
+            for rival in (own, "greedy")
+        )
+        works[variant, seats] = alone, against
+    check_outputs(None if csv == "-" else csv, store, inputs=source_files([own]))
+    jobs = alone.default_jobs() if jobs is None else jobs
+    where = {"jobs": jobs, "scheduler": scheduler, "store": store, "progress": progress}
+    with optional_output(csv) as file:
+        result = run_study(list(works.values()), games, **where)
+        if file:
+            write_csv(result.studies, file)
+    return result
+
+
+def _several(given: Any, name: str = "") -> list[Any]:
+    """The values of one axis of a grid. A list of cards is one deck."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [given]
+    values = list(given)
+    is_one_deck = name == "deck" and not all(isinstance(value, Iterable) for value in values)
+    return [values] if is_one_deck else values
 
 
 def _shuffles(games: int | None, players: int, default: int, limit: int) -> int:

@@ -32,6 +32,21 @@ def score_interval(shuffles: int, total: float, squares: float) -> tuple[float, 
     return max(0.0, mean - reach), min(1.0, mean + reach)
 
 
+def ratio_interval(parts: NDArray, wholes: NDArray) -> tuple[float, float]:
+    """For the share that the shuffles' `parts` are of their `wholes`, by the delta method."""
+    if not wholes.any():
+        return 0.0, 1.0
+    share = parts.sum() / wholes.sum()
+    scores = share + (parts - share * wholes) / wholes.mean()
+    return score_interval(len(scores), float(scores.sum()), float(scores @ scores))
+
+
+def mean_interval(values: NDArray, least: float, most: float) -> tuple[float, float]:
+    """For the mean of the shuffles' values, which lie between these limits."""
+    reach = Z * values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else math.inf
+    return float(max(least, values.mean() - reach)), float(min(most, values.mean() + reach))
+
+
 def ratings(
     bots: int, pairings: Sequence[tuple[int, int]], scores: NDArray
 ) -> tuple[NDArray, NDArray]:

@@ -21,6 +21,7 @@ from pioche.solvers.djardin.search.opponents import Habits
 from pioche.solvers.djardin.search.shortlist import MAX_WIDTH, ROOT_WIN_NODES, Effort
 from pioche.solvers.djardin.search.wins import THOROUGH_NODES, search_for_win
 
+NOISE = 0.015  # A smaller loss is within the error of the estimates.
 _GIVEN_AT_ONCE = 16
 _CHAMPION = Champion()
 # Slower than `champion` in a match, as a figure must be right and not just a choice; and it
@@ -164,7 +165,8 @@ def _calibrated(chance: float, view: View, is_known: bool) -> float:
     is_last_turn = len(view.history) + len(gained) >= view.rules.max_turns
     if not 0 < chance < 1 or min(gained) < 0 or is_last_turn:
         return chance
-    exchanges, fair = min(sum(gained), _TELLING_EXCHANGES), 1 / (len(gained) - 1)
+    exchanges = min(sum(gained) // max(view.rules.extra_draw, 1), _TELLING_EXCHANGES)
+    fair = 1 / (len(gained) - 1)
     bias = _BIAS + _AN_EXCHANGE * exchanges + _UNSEEN * (exchanges > 0 and not is_known)
     odds = fair * (chance / (1 - chance) / fair) ** _TRUST * math.exp(-bias)
     return odds / (1 + odds)

@@ -6,13 +6,14 @@ from pioche.cli.common import GameGroup, examples
 
 
 def _commands() -> list[click.Command]:
-    from pioche.cli.djardin import analysis, match, play
+    from pioche.cli.djardin import analysis, match, play, study
 
     return [
         analysis.turn,
         analysis.advise,
         match.match,
         match.tournament,
+        study.study,
         play.play,
         analysis.replay,
         analysis.analyse,

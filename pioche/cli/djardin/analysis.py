@@ -1,9 +1,12 @@
 """The commands that study a position or a recorded game: turn, advise, analyse and replay."""
 
 import functools
+import sys
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from pioche.cli.common import ANY_PATH, examples, json_option, notice, print_json
 from pioche.cli.djardin.options import (
@@ -21,6 +24,7 @@ from pioche.cli.djardin.options import (
     table_option,
     turn_text,
 )
+from pioche.djardin_files import read_records
 from pioche.engine.djardin.game import without
 from pioche.engine.djardin.notation import (
     action_document,
@@ -40,7 +44,6 @@ if TYPE_CHECKING:
     from pioche.solvers.djardin.advice import JudgedTurn, RatedMove
 
 _SHOWN = 8
-_NOISE = 0.015  # A smaller loss is within the error of the estimates.
 _hand_option = click.option(
     "--hand", "cards", required=True, metavar="CARDS", help="Your cards, with commas between."
 )
@@ -159,8 +162,11 @@ def _numbers(text: str, flag: str) -> tuple[int, ...]:
 
 
 @click.command(
-    short_help="Judge each turn of a recorded game.",
-    epilog=examples("pioche djardin analyse games.jsonl --game 7"),
+    short_help="Judge a recorded game, or rank a bot's mistakes.",
+    epilog=examples(
+        "pioche djardin analyse games.jsonl --game 7",
+        "pioche djardin analyse games.jsonl --all --bot mybot.py:MyBot",
+    ),
 )
 @click.argument("file", type=ANY_PATH)
 @game_option
@@ -168,9 +174,30 @@ def _numbers(text: str, flag: str) -> tuple[int, ...]:
     "--seat", "seats", type=click.IntRange(0, MAX_PLAYERS - 1), multiple=True,
     help="Judge only this seat's turns.",
 )  # fmt: skip
+@click.option(
+    "--all", "whole_file", is_flag=True,
+    help="Judge every game, and rank each bot's kinds of mistake by their cost.",
+)  # fmt: skip
+@click.option("--bot", metavar="NAME", help="As --all, for this bot alone.")
 @json_option
-def analyse(file: str, number: int, seats: tuple[int, ...], as_json: bool) -> None:
-    """Judge each turn of a recorded game, from what its seat could see."""
+def analyse(
+    file: str, number: int, seats: tuple[int, ...], whole_file: bool, bot: str | None, as_json: bool
+) -> None:
+    """Judge each turn of a recorded game, or of all, from what its seat could see."""
+    if not whole_file and bot is None:
+        return _analyse_game(file, number, seats, as_json)
+    if click.get_current_context().get_parameter_source("number") != ParameterSource.DEFAULT:
+        raise click.UsageError("--all and --bot judge every game, so leave out --game.")
+    from pioche.benchmarks.matches.mistakes import mistakes
+
+    progress = sys.stderr is not None and sys.stderr.isatty()
+    bots = mistakes(read_records(file), bot=bot, seats=seats, progress=progress)
+    if as_json:
+        return print_json({"bots": list(map(asdict, bots))})
+    click.echo("\n\n".join(map(str, bots)))
+
+
+def _analyse_game(file: str, number: int, seats: tuple[int, ...], as_json: bool) -> None:
     from statistics import fmean
 
     from pioche.solvers.djardin import advice
@@ -185,9 +212,9 @@ def analyse(file: str, number: int, seats: tuple[int, ...], as_json: bool) -> No
         pile = "".join(f", with {card} at {at}" for card, at in judged.turn.placements[:1])
         words = action_text(judged.action)
         click.echo(f"{start}  {words}{pile * (judged.turn.kind == 'replace')}")
-        if judged.loss >= _NOISE and judged.best.action != judged.action:
+        if judged.loss >= advice.NOISE and judged.best.action != judged.action:
             click.echo(f"{judged.best.chance:18.1%}  better  {action_text(judged.best.action)}")
-        if judged.loss >= _NOISE and judged.better_pile:
+        if judged.loss >= advice.NOISE and judged.better_pile:
             click.echo(f"{'better':>26}  {action_text(judged.better_pile)}")
         if judged.cut_short:
             click.echo(f"{'':28}{Message('win_search_cut_short')}")
