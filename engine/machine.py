@@ -3,6 +3,7 @@
 import functools
 import os
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from threading import Thread
 from pioche.engine.errors import Message, PiocheError, Setting
 
 _SHARE_OF_MACHINE = 0.8
+_BROWSER_MEMORY = 256 * 2**20  # A phone ends a page that takes much more.
 # What `kill`, a batch system or a closed terminal sends. Commands take them as Ctrl-C.
 STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
@@ -18,6 +20,8 @@ STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM"
 @functools.cache
 def machine_memory() -> int:
     """The most that a search may take here, whatever its budget: past this the system kills it."""
+    if sys.platform == "emscripten":
+        return _BROWSER_MEMORY
     sizes = [2**62]
     with suppress(AttributeError, OSError, ValueError):  # Windows refuses memory that it lacks.
         sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 _HERE = Path(__file__).parent
-_GENERATORS = ("compiler.py", "gate.py", "instructions.py", "native.py")
+_GENERATORS = ("compiler.py", "gate.py", "instructions.py", "loading.py", "native.py")
 _VERSIONS_KEPT = 16
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 

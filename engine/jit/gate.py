@@ -4,33 +4,20 @@ A gate is a built-in function of CPython. It checks the arguments, copies them i
 the entry point without the GIL, and makes the result. It uses the stable ABIs of CPython and numpy.
 """
 
-import ctypes
-import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
-from typing import Any, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 
+from pioche.engine.jit.loading import ACCEPTED, DTYPE_OR_CLASS, FALSE, NONE, RAISE, REFUSE, TRUE
 from pioche.engine.jit.signature import Kind, Signature
 
 _BIT, _INT, _WORD, _FLOAT = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
-_SIZE, _OBJECT = ir.IntType(8 * ctypes.sizeof(ctypes.c_size_t)), ir.IntType(8).as_pointer()
-_HEAD = ir.ArrayType(ir.IntType(8), object.__basicsize__)
-_ARRAY = {
-    "head": _HEAD,
-    "data": _OBJECT,
-    "dimensions": _INT,
-    "shape": _SIZE.as_pointer(),
-    "strides": _OBJECT,
-    "base": _OBJECT,
-    "dtype": _OBJECT,
-    "flags": _INT,
-}
-_RECORD = {"head": _HEAD, "size": _SIZE, "data": _OBJECT, "dtype": _OBJECT, "flags": _INT}
+_OBJECT = ir.IntType(8).as_pointer()
 _CONTIGUOUS, _ALIGNED, _WRITABLE = 0x1, 0x100, 0x400  # numpy's flags.
-_EQUAL, _TAKES_A_TUPLE = 2, 1  # CPython's Py_EQ and METH_VARARGS.
+_EQUAL = 2  # CPython's Py_EQ.
 
 # The functions of CPython that a gate calls, and what they return.
 PYTHON_API = {
@@ -49,58 +36,44 @@ PYTHON_API = {
     "PyTuple_GetItem": _OBJECT,
     "PyTuple_New": _OBJECT,
     "PyTuple_SetItem": _INT,
-    "PyTuple_Size": _SIZE,
+    "PyTuple_Size": None,  # As wide as a pointer.
     "Py_DecRef": ir.VoidType(),
     "Py_IncRef": ir.VoidType(),
 }
 
-# The objects that a gate needs are its `self`: three for each kind, then four for all.
-_ACCEPTED, _DTYPE_OR_CLASS, _REFUSE = range(3)
-_NONE, _FALSE, _TRUE, _RAISE = range(4)
+
+class Abi(NamedTuple):
+    """The sizes of a pointer and of an object's head: by default, in this Python."""
+
+    pointer_bytes: int = np.dtype(np.intp).itemsize
+    head_bytes: int = object.__basicsize__
 
 
-class _Definition(ctypes.Structure):
-    _fields_ = (
-        ("name", ctypes.c_char_p),
-        ("address", ctypes.c_void_p),
-        ("flags", ctypes.c_int),
-        ("doc", ctypes.c_char_p),
-    )
-
-
-def open_gate(address: int, signature: Signature) -> Callable[..., Any]:
-    """The function whose machine code is at this address."""
-    objects: list[Any] = []
-    for kind in signature.kinds:
-        objects += kind.accepted, kind.dtype if kind.dimensions else kind.form, kind.refuse
-    definition = _Definition(signature.arguments.name.encode(), address, _TAKES_A_TUPLE)
-    own = (*objects, None, False, True, _raise, definition)  # It must outlive the function.
-    prototype = ctypes.PYFUNCTYPE(
-        ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
-    )
-    return prototype(("PyCFunction_NewEx", ctypes.pythonapi))(ctypes.byref(definition), own, None)
-
-
-def _raise(pickled: bytes) -> NoReturn:
-    error, arguments, *_ = pickle.loads(pickled)
-    raise error(*arguments or ())
-
-
-def gate_module(entry: str, signature: Signature) -> str:
+def gate_module(entry: str, signature: Signature, abi: Abi) -> str:
     """LLVM code that defines the gate to the entry point of this name."""
-    return str(_Gate(entry, signature).module)
+    return str(_Gate(entry, signature, abi).module)
 
 
 def gate_name(entry: str) -> str:
     return f"{entry}.gate"
 
 
+def _layout(form: type, size: Any, head_bytes: int) -> dict[str, Any]:
+    """How an array or a record begins, where a `size` is as wide as a pointer."""
+    start = {"head": ir.ArrayType(ir.IntType(8), head_bytes)}
+    if form is not np.ndarray:
+        return start | {"size": size, "data": _OBJECT, "dtype": _OBJECT, "flags": _INT}
+    extent = {"dimensions": _INT, "shape": size.as_pointer(), "strides": _OBJECT}
+    return start | {"data": _OBJECT, **extent, "base": _OBJECT, "dtype": _OBJECT, "flags": _INT}
+
+
 class _Gate(ir.IRBuilder):
-    def __init__(self, entry: str, signature: Signature) -> None:
+    def __init__(self, entry: str, signature: Signature, abi: Abi) -> None:
         method = ir.FunctionType(_OBJECT, [_OBJECT, _OBJECT])
         function = ir.Function(ir.Module(), method, gate_name(entry))
         super().__init__(function.append_basic_block())
         self._own, arguments = function.args
+        self._size, self._head_bytes = ir.IntType(8 * abi.pointer_bytes), abi.head_bytes
         self._kinds = [kind.name for kind in signature.kinds]
         self._words = self.alloca(_WORD, signature.words)
         self._take(signature.arguments, arguments, self._each_word())
@@ -113,9 +86,9 @@ class _Gate(ir.IRBuilder):
         with self.if_then(has_raised, likely=False):
             words = self._each_word()
             start, size = self.load(next(words)), self.load(next(words))
-            text = self.inttoptr(start, _OBJECT), self.trunc(size, _SIZE)
+            text = self.inttoptr(start, _OBJECT), self.trunc(size, self._size)
             pickled = self._python("PyBytes_FromStringAndSize", *text)
-            self.ret(self._apply(self._shared(_RAISE), [pickled]))
+            self.ret(self._apply(self._shared(RAISE), [pickled]))
         self.ret(self._make(signature.result, self._each_word()))
 
     def _take(self, kind: Kind, value: Any, words: Iterator[Any]) -> None:
@@ -124,24 +97,24 @@ class _Gate(ir.IRBuilder):
         def require(found: Any, expected: int) -> None:
             with self.if_then(self.icmp_signed("!=", found, found.type(expected)), likely=False):
                 self._python("Py_IncRef", value)
-                self.ret(self._apply(self._of(kind, _REFUSE), [value]))
+                self.ret(self._apply(self._of(kind, REFUSE), [value]))
 
-        require(self._python("PyObject_IsInstance", value, self._of(kind, _ACCEPTED)), 1)
+        require(self._python("PyObject_IsInstance", value, self._of(kind, ACCEPTED)), 1)
         if kind.is_tuple:
             require(self._python("PyTuple_Size", value), len(kind.parts))
             for index, part in enumerate(kind.parts):
-                self._take(part, self._python("PyTuple_GetItem", value, _SIZE(index)), words)
+                self._take(part, self._python("PyTuple_GetItem", value, self._size(index)), words)
         elif kind.dtype is None:
             self.store(self._number(kind, value), next(words))
         else:
-            layout = _ARRAY if kind.form is np.ndarray else _RECORD
+            layout = _layout(kind.form, self._size, self._head_bytes)
             fields = self.load(
                 self.bitcast(value, ir.LiteralStructType(layout.values()).as_pointer())
             )
             field = {name: self.extract_value(fields, index) for index, name in enumerate(layout)}
             flags = _WRITABLE * kind.is_written
             if kind.dimensions:
-                dtypes = field["dtype"], self._of(kind, _DTYPE_OR_CLASS)
+                dtypes = field["dtype"], self._of(kind, DTYPE_OR_CLASS)
                 require(self._python("PyObject_RichCompareBool", *dtypes, _INT(_EQUAL)), 1)
                 require(field["dimensions"], kind.dimensions)
                 flags |= _CONTIGUOUS | _ALIGNED
@@ -168,24 +141,24 @@ class _Gate(ir.IRBuilder):
             parts = [self._make(part, words) for part in kind.parts]
             if kind.form is tuple:
                 return self._tuple(parts)
-            return self._apply(self._of(kind, _DTYPE_OR_CLASS), parts)
+            return self._apply(self._of(kind, DTYPE_OR_CLASS), parts)
         word = self.load(next(words))
         if kind.form is int:
             return self._python("PyLong_FromLongLong", word)
         if kind.form is float:
             return self._python("PyFloat_FromDouble", self.bitcast(word, _FLOAT))
-        constant = self._shared(_NONE)
+        constant = self._shared(NONE)
         if kind.form is bool:
             is_true = self.icmp_signed("!=", word, _WORD(0))
-            constant = self.select(is_true, self._shared(_TRUE), self._shared(_FALSE))
+            constant = self.select(is_true, self._shared(TRUE), self._shared(FALSE))
         self._python("Py_IncRef", constant)
         return constant
 
     def _tuple(self, items: list[Any]) -> Any:
         """It takes over the references to the items."""
-        made = self._python("PyTuple_New", _SIZE(len(items)))
+        made = self._python("PyTuple_New", self._size(len(items)))
         for index, item in enumerate(items):
-            self._python("PyTuple_SetItem", made, _SIZE(index), item)
+            self._python("PyTuple_SetItem", made, self._size(index), item)
         return made
 
     def _apply(self, function: Any, items: list[Any]) -> Any:
@@ -196,15 +169,15 @@ class _Gate(ir.IRBuilder):
 
     def _of(self, kind: Kind, which: int) -> Any:
         index = 3 * self._kinds.index(kind.name) + which
-        return self._python("PyTuple_GetItem", self._own, _SIZE(index))
+        return self._python("PyTuple_GetItem", self._own, self._size(index))
 
     def _shared(self, which: int) -> Any:
-        return self._python("PyTuple_GetItem", self._own, _SIZE(3 * len(self._kinds) + which))
+        return self._python("PyTuple_GetItem", self._own, self._size(3 * len(self._kinds) + which))
 
     def _each_word(self) -> Iterator[Any]:
         return (self.gep(self._words, [_INT(index)]) for index in count())
 
     def _python(self, name: str, *arguments: Any) -> Any:
-        kind = ir.FunctionType(PYTHON_API[name], [argument.type for argument in arguments])
+        kind = ir.FunctionType(PYTHON_API[name] or self._size, [each.type for each in arguments])
         function = self.module.globals.get(name) or ir.Function(self.module, kind, name)
         return self.call(function, arguments)

@@ -6,6 +6,7 @@ in every array. llvmlite is imported when a kernel is first called, and numba on
 """
 
 import functools
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,14 +14,17 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pioche.engine.jit import cache
+from pioche.engine.jit.loading import address_in_library, open_gate
 from pioche.engine.jit.signature import signature_of
 
 if TYPE_CHECKING:
+    from pioche.engine.jit.gate import Abi
     from pioche.engine.jit.native import Target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: dict[Callable[..., Any], "Kernel"] = {}  # By the function that `kernel` returned.
+_IN_BROWSER = sys.platform == "emscripten"  # There, all the kernels come compiled.
 _untaught: list[Callable[..., Any]] = []  # The kernels and helpers that numba does not know yet.
 _compiler_lock, _loader_lock = threading.RLock(), threading.Lock()
 _compilers: list[None] = []  # One for each compilation that is under way or waiting.
@@ -110,22 +114,27 @@ class Kernel:
         _teach()
         return portable_module(self.function, self.entry, self.signature)
 
-    def machine_code(self, portable_module: bytes, target: "Target") -> bytes:
+    def machine_code(
+        self, portable_module: bytes, target: "Target", abi: "Abi | None" = None
+    ) -> bytes:
         from pioche.engine.jit import gate, native
 
-        way_in = gate.gate_module(self.entry, self.signature)
+        way_in = gate.gate_module(self.entry, self.signature, abi or gate.Abi())
         shared = [gate.gate_name(self.entry), *(KERNELS[each].entry for each in self.needs)]
         return native.machine_code(portable_module, way_in, shared, target)
 
     def _first_call(self, *arguments: Any) -> Any:
         with _preparing():  # Finding what it needs takes milliseconds too.
-            prepare(*self.needs)
+            if _IN_BROWSER:
+                self.call = open_gate(address_in_library(self.function), self.signature)
+            else:
+                prepare(*self.needs)
         return self.call(*arguments)
 
 
 def prepare(*kernels: Callable[..., Any]) -> None:
     """Load these kernels. Those that must be compiled first are shared among the cores."""
-    if all(KERNELS[each].is_loaded for each in kernels):
+    if _IN_BROWSER or all(KERNELS[each].is_loaded for each in kernels):
         return
     with _preparing():
         from pioche.engine.jit import gate, native
@@ -143,7 +152,7 @@ def prepare(*kernels: Callable[..., Any]) -> None:
             for each in needs.values():
                 if not each.is_loaded:
                     address = native.address_of(gate.gate_name(each.entry))
-                    each.call, each.is_loaded = gate.open_gate(address, each.signature), True
+                    each.call, each.is_loaded = open_gate(address, each.signature), True
 
 
 def _compile(function: Callable[..., Any]) -> None:
