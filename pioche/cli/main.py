@@ -10,6 +10,7 @@ from pioche.cli.djardin import djardin
 from pioche.cli.freecell import freecell
 from pioche.cli.process import abridge_foreign_logs, as_a_program, exit_codes, tune_process
 from pioche.cli.serve import serve
+from pioche.cli.site import site
 from pioche.cli.warm_up import warm_up
 
 
@@ -57,7 +58,7 @@ class _Program(click.Group):
 @click.group(
     "pioche",
     cls=_Program,
-    commands=[freecell, djardin, warm_up, serve],
+    commands=[freecell, djardin, warm_up, serve, site],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples(
         "pioche serve",

@@ -6,6 +6,7 @@ that includes the number of changes, so a request that comes twice, or late, can
 """
 
 import hashlib
+import json
 import logging
 import secrets
 import time
@@ -35,6 +36,19 @@ class MovedOn(PiocheError):
     """The game has changed since the page saw it."""
 
 
+class DamagedGame(PiocheError):
+    pass
+
+
+@contextmanager
+def reading_a_game() -> Iterator[None]:
+    """Whatever is wrong with a saved game, a player can only delete it, or upgrade."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise DamagedGame(Message("damaged_game")) from error
+
+
 class Save(NamedTuple):
     kind: str
     game: str
@@ -42,6 +56,11 @@ class Save(NamedTuple):
     time: float
     summary: Json  # For the list of games.
     state: Json
+
+    @staticmethod
+    def of_row(kind: str, game: str, step: int, time: float, summary: str, state: str) -> "Save":
+        with reading_a_game():
+            return Save(kind, game, step, time, dict(json.loads(summary)), json.loads(state))
 
     @property
     def id(self) -> str:

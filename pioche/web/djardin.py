@@ -31,7 +31,7 @@ from pioche.engine.text import quoted
 from pioche.play import LEVELS, MAX_TARGET
 from pioche.play.djardin import Person, Sitting
 from pioche.solvers.djardin.advice import Advice, advise, analyse
-from pioche.web.context import Context, Id, Json, Save
+from pioche.web.context import Context, Id, Json, Save, reading_a_game
 
 _LONGEST_NAME = 20
 _MOVES_ADVISED = 6
@@ -327,6 +327,16 @@ def _shown_rules(context: Context, rules: Rules) -> ShownRules:
     )
 
 
+def restored(saved: Json) -> tuple[Json, Summary]:
+    """A game from outside, once it is checked, and its summary. It may name only our levels."""
+    seats = zip(saved["bots"], saved["sitting"]["people"], strict=True)
+    if not all(is_person is True or name in LEVELS for name, is_person in seats):
+        raise ValueError(saved)
+    with closing(Sitting.resumed(saved)) as sitting:
+        return sitting.saved(), _summary(sitting)
+
+
+@reading_a_game()
 def _sitting(save: Save) -> closing[Sitting]:
     return closing(Sitting.resumed(save.state))
 

@@ -1,6 +1,7 @@
 """The routes of FreeCell: a game in progress, the solver's help, and positions that are entered."""
 
 import functools
+import operator
 import re
 import secrets
 from dataclasses import asdict, dataclass, replace
@@ -34,7 +35,7 @@ from pioche.solvers.freecell.analysis import analyse
 from pioche.solvers.freecell.difficulty import pick_deal
 from pioche.solvers.freecell.hint import hint
 from pioche.solvers.freecell.result import Budget, Result
-from pioche.web.context import Context, Id, Json
+from pioche.web.context import Context, Id, Json, reading_a_game
 
 if TYPE_CHECKING:
     from threading import Event
@@ -141,10 +142,23 @@ def saved_game(game: FreeCellGame) -> Json:
     }
 
 
+@reading_a_game()
 def game_from(saved: Json) -> FreeCellGame:
     start = _board_from(saved["board"], Rules(**saved["rules"]))
     line = tuple(tuple(map(move_from_json, turn)) for turn in saved["line"])
     return FreeCellGame(start, saved["deal"], saved["numbering"], line, saved["played"])
+
+
+def restored(saved: Json) -> tuple[Json, Summary]:
+    """A game from outside, once its every move is checked, and its summary."""
+    game = game_from(saved)
+    game.start.play(*chain.from_iterable(game.line))
+    rules, numbering = game.start.rules, game.numbering
+    start = game.start if game.deal is None else dealt(game.deal, rules, numbering=numbering)
+    if start != game.start or not all(game.line) or len(game.line) > MAX_TURNS:
+        raise ValueError(saved)
+    game = game.go_to(operator.index(game.played))
+    return saved_game(game), _listed(game)
 
 
 @functools.lru_cache(32)  # A game is read again at each move.

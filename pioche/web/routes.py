@@ -30,7 +30,7 @@ from pioche.engine.djardin.rules import MATHABLE
 from pioche.engine.djardin.table import tile_faces
 from pioche.engine.errors import LANGUAGES, Message, PiocheError, catalogue
 from pioche.engine.freecell.notation.drawing import card_faces
-from pioche.web import djardin, freecell
+from pioche.web import djardin, exports, freecell
 from pioche.web.context import Context, Id, Json, MovedOn, NoSuchGame, Store
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 class Route(NamedTuple):
     function: Callable[..., Any]
     searches: bool = False  # It may take long, and ends soon after the context says stop.
-    changes: bool = False  # Sent with an old id, it does nothing and answers as `show` does.
+    changes: bool = False  # Sent with an old id, it does nothing, and is `show` with `behind`.
 
 
 class Refusal(TypedDict):
@@ -76,7 +76,6 @@ ROUTES = {
     "freecell/hint": Route(freecell.give_hint, searches=True),
     "freecell/analyse": Route(freecell.judge_moves, searches=True),
     "freecell/solve": Route(freecell.solve, searches=True),
-    # Djardin.
     "djardin/options": Route(djardin.options),
     "djardin/games": Route(games),
     "djardin/delete": Route(delete),
@@ -88,14 +87,21 @@ ROUTES = {
     "djardin/advise": Route(djardin.give_advice, searches=True),
     "djardin/advise-table": Route(djardin.advise_on_table, searches=True),
     "djardin/review": Route(djardin.review, searches=True),
+    "games/export": Route(exports.export_games),
+    "games/import": Route(exports.import_games),
 }
 
 
 def answer(
-    path: str, request: bytes | str, store: Store, language: str, stop: "Event"
+    path: str,
+    request: bytes | str,
+    store: Store,
+    language: str,
+    stop: "Event",
+    routes: dict[str, Route] = ROUTES,
 ) -> tuple[int, Any]:
     """A status and the route's reply, or else a `Refusal`."""
-    route, kind = ROUTES[path], path.partition("/")[0]
+    route, kind = routes[path], path.partition("/")[0]
     context = Context(store, kind, language, stop)
     try:
         fields = _checked_fields(_parsed(request), *_fields_of(route.function), "request")
@@ -104,7 +110,7 @@ def answer(
         except MovedOn:
             if not route.changes:
                 raise
-            return 200, ROUTES[f"{kind}/show"].function(context, id=fields["id"])
+            return 200, routes[f"{kind}/show"].function(context, id=fields["id"]) | {"behind": True}
     except PiocheError as error:
         status = {NoSuchGame: 404, MovedOn: 409}.get(type(error), 400)
         words, code = context.words(error.message), getattr(error.message, "code", None)
@@ -158,6 +164,8 @@ def _checked(value: Any, shape: Any, name: str) -> Any:
         return _checked_fields(value, *_fields_of(shape), name)
     if origin in (Union, UnionType) and parts[1:] == (NoneType,):
         return None if value is None else _checked(value, parts[0], name)
+    if shape is float and type(value) is int:
+        return value
     if origin is list and type(value) is list:
         return [_checked(each, parts[0], name) for each in value]
     if origin is tuple and type(value) is list and len(value) == len(parts):

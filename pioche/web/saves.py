@@ -62,7 +62,7 @@ class Saves:
     def _select(self, query: str, *values: str) -> list[Save]:
         with self._guarded():
             rows = self._database.execute(query, values).fetchall()
-        return [Save._make([*row[:-2], *map(json.loads, row[-2:])]) for row in rows]
+        return [Save.of_row(*row) for row in rows]
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:

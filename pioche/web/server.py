@@ -31,6 +31,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pioche.engine.errors import Message, PiocheError, worded
 from pioche.engine.jit.kernel import is_compiling
+from pioche.web import exports
 from pioche.web.freecell import warm_up
 from pioche.web.routes import ROUTES, answer, made_files
 from pioche.web.saves import Saves
@@ -38,6 +39,7 @@ from pioche.web.saves import Saves
 MAX_BODY = 128 * 2**10
 MAX_SEARCHES = 4  # A browser opens six connections to a host, and moves need the others.
 
+_LARGER_BODIES = {"/api/games/import": 2 * exports.MAX_BYTES}  # Its quotes are escaped.
 _LOOPBACK = "127.0.0.1"
 _MOST_CONNECTIONS = 200
 _BEAT_SECONDS = 0.2
@@ -138,7 +140,7 @@ def _language(headers: Headers) -> str:
 def _guarded(app: ASGIApp) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         headers, respond = Headers(scope=scope), app
-        if refusal := _refusal(headers):
+        if refusal := _refusal(scope["path"], headers):
             status, message = refusal
             respond = JSONResponse({"error": worded(message, language=_language(headers))}, status)
         await respond(scope, receive, send)
@@ -146,7 +148,7 @@ def _guarded(app: ASGIApp) -> ASGIApp:
     return guarded
 
 
-def _refusal(headers: Headers) -> tuple[int, str] | None:
+def _refusal(path: str, headers: Headers) -> tuple[int, str] | None:
     host = headers.get("host", "")
     if not _OWN_HOST.fullmatch(host):
         return 403, "Pioche answers only at 127.0.0.1 and localhost."
@@ -154,8 +156,9 @@ def _refusal(headers: Headers) -> tuple[int, str] | None:
         return 403, "Pioche answers only its own pages."
     if "transfer-encoding" in headers:
         return 411, "A request must state its length."
-    if int(headers.get("content-length", 0)) > MAX_BODY:
-        return 413, Message("request_too_large", limit=MAX_BODY // 2**10)
+    limit = _LARGER_BODIES.get(path, MAX_BODY)
+    if int(headers.get("content-length", 0)) > limit:
+        return 413, Message("request_too_large", limit=limit // 2**10)
     return None
 
 

@@ -1,15 +1,18 @@
 // Asking the engine, which holds the rules and the games. All traffic goes through `exchange`.
 
 import { pause } from "./dom.js";
-import { language, t } from "./words.js";
+import { exchange } from "./transport.js";
 
 const RETRY_MS = 500;
 
 /**
  * @typedef {{id: string, time: number}} Saved With its summary.
  * @typedef {Record<`${"freecell" | "djardin"}/${"games" | "delete"}`, Saved[]>} Lists
- * @typedef {import("./freecell/cards.js").Replies & import("./djardin/moves.js").Replies & Lists} Replies
+ * @typedef {{"games/export": {text: string}, "games/import": {notice: string}}} Exports
+ * @typedef {import("./freecell/cards.js").Replies & import("./djardin/moves.js").Replies & Lists & Exports} Replies
  * @typedef {"thinking" | "compiling"} Waiting
+ * @typedef {(route: string, body: object, signal?: AbortSignal) => AsyncGenerator<any>} Exchange
+ *   One request, and the messages that answer it: `waiting`, and then a `result` or a refusal.
  */
 
 /** A request that failed. Its message is fit to show. */
@@ -20,36 +23,6 @@ export class Refusal extends Error {
     this.code = code;
     this.lines = lines;
     this.status = status;
-  }
-}
-
-/**
- * The transport: one request, and the messages that answer it.
- * @param {string} route
- * @param {object} [body]
- * @param {AbortSignal} [signal]
- * @returns {AsyncGenerator<any>}
- */
-async function* exchange(route, body = {}, signal = undefined) {
-  const lost = () => {
-    signal?.throwIfAborted();
-    throw new Refusal({ error: t("app_unreachable"), code: "app_unreachable" });
-  };
-  const headers = { "Content-Type": "application/json", "Accept-Language": language() };
-  const request = { method: "POST", body: JSON.stringify(body), headers, signal };
-  const response = await fetch(`api/${route}`, request).catch(lost);
-  if (!response.ok || !response.body) {
-    const refusal = await response.json().catch(() => ({ error: t("app_failed") }));
-    throw new Refusal(refusal);
-  }
-  if (!signal) return yield { result: await response.json().catch(lost) };
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ""; ; ) {
-    const { value, done } = await reader.read().catch(lost);
-    if (done) return;
-    const lines = (rest + value).split("\n");
-    rest = lines.pop() ?? "";
-    yield* lines.map((line) => JSON.parse(line));
   }
 }
 
@@ -72,7 +45,7 @@ export const call = (route, body) => search(route, body);
  */
 export async function search(route, body, signal, onWaiting) {
   for (;;) {
-    for await (const message of exchange(route, body, signal)) {
+    for await (const message of exchange(route, body ?? {}, signal)) {
       signal?.throwIfAborted();
       if (message.error) throw new Refusal(message);
       if ("result" in message) return message.result;

@@ -210,6 +210,6 @@ export function remember(key, value) {
       storage.setItem(key, JSON.stringify(value));
     }
   } catch {
-    // Storage may be switched off. The games are on the server all the same.
+    // Storage may be switched off. The games are kept elsewhere.
   }
 }

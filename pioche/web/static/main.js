@@ -25,7 +25,9 @@ async function route(screens) {
 }
 
 async function start() {
-  const djardinMarkup = await (await fetch("djardin/djardin.html")).text();
+  const djardinMarkup = await (
+    await fetch(new URL("djardin/djardin.html", import.meta.url))
+  ).text();
   byId("position-screen").insertAdjacentHTML("afterend", djardinMarkup);
   completeMarkup();
   await translatePage(preferredLanguage());

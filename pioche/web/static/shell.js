@@ -20,6 +20,7 @@ import { dateAndTime, t } from "./words.js";
 
 const SECOND_TAP_MS = 500;
 const SAME_SPOT_PIXELS = 24;
+const MAX_IMPORT_MIB = 32;
 const CONFETTI_COLOURS = ["#fffdf7", "#ffc83d", "#ff8a80", "#8fd3ff"];
 
 /**
@@ -239,14 +240,40 @@ export function choice(name, label, choices, chosen) {
  * @param {Kind} kind
  */
 export async function lastGame(kind) {
-  const id = recall(kind, "");
-  try {
-    if (id) return await call(`${kind}/show`, { id });
-  } catch (error) {
-    if (!(error instanceof Refusal && error.status === 404)) throw error;
-  }
-  const [latest] = await call(`${kind}/games`);
-  return latest ? call(`${kind}/show`, { id: latest.id }) : null;
+  const opened = async (/** @type {string | undefined} */ id) => {
+    try {
+      return id ? await call(`${kind}/show`, { id }) : null;
+    } catch (error) {
+      const codes = ["no_such_saved_game", "damaged_game"];
+      if (!(error instanceof Refusal && codes.includes(error.code))) throw error;
+      if (error.code === "damaged_game") report(error);
+      return null;
+    }
+  };
+  return (await opened(recall(kind, ""))) ?? opened((await call(`${kind}/games`))[0]?.id);
+}
+
+/**
+ * Change a game. If another tab has gone on with it, this says so, and gives the game as it is.
+ * @type {typeof call}
+ */
+export async function changeGame(route, body) {
+  const game = await call(route, body);
+  if ("behind" in game) notify(t("game_moved_on"));
+  return game;
+}
+
+async function exportGames() {
+  const file = new Blob([(await call("games/export")).text], { type: "application/json" });
+  const download = `pioche-games-${new Date().toISOString().slice(0, 10)}.json`;
+  make("a", { href: URL.createObjectURL(file), download }).click();
+}
+
+/** @param {File} file */
+async function importGames(file) {
+  const limit = MAX_IMPORT_MIB;
+  if (file.size > limit * 2 ** 20) return notify(t("app_file_too_large", { limit }));
+  notify((await call("games/import", { text: await file.text() })).notice);
 }
 
 /**
@@ -283,7 +310,16 @@ export async function chooseSavedGame(kind, describe, resume) {
       byId("saved-list"),
       games.length ? games.map(row) : [make("li", {}, t("app_no_saved_games"))],
     );
-  list(await call(`${kind}/games`));
+  const refresh = async () => list(await call(`${kind}/games`));
+  const chooser = find("games-file", HTMLInputElement);
+  chooser.onchange = () => {
+    const [file] = chooser.files ?? [];
+    chooser.value = ""; // Or the same file could not be chosen again.
+    if (file) inTurn(() => importGames(file).then(refresh));
+  };
+  byId("import-games").onclick = () => chooser.click();
+  byId("saved-export").onclick = () => inTurn(exportGames);
+  await refresh();
   openDialog("saved");
 }
 

@@ -39,7 +39,7 @@ export async function switchLanguage() {
 export async function translatePage(tag) {
   const files = [`messages-${tag}.json`, `faces-${tag}.svg`];
   const [messages, faces] = await Promise.all(
-    files.map(async (file) => (await fetch(file)).text()),
+    files.map(async (file) => (await fetch(new URL(file, import.meta.url))).text()),
   );
   Object.assign(catalogue, JSON.parse(messages));
   document.documentElement.lang = tag;

@@ -19,7 +19,6 @@ from queue import Empty, SimpleQueue
 from threading import Event
 from typing import IO, Any
 
-import cloudpickle  # It carries classes defined in a notebook or a script.
 import numpy as np
 
 from pioche.engine.djardin.game import Game
@@ -184,6 +183,8 @@ class _PythonPlayer(HostedPlayer):
     """A class, which `serve` plays. Views and answers travel as pickles."""
 
     def _start(self, stop: Event) -> None:
+        import cloudpickle  # It carries classes defined in a notebook or a script.
+
         try:
             pickled = cloudpickle.dumps(self._bot)
         except Exception as error:

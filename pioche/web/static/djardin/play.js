@@ -17,6 +17,7 @@ import {
 import {
   announce,
   celebrate,
+  changeGame,
   choice,
   chooseSavedGame,
   inTurn,
@@ -224,7 +225,7 @@ class Screen {
    */
   async #send(action, details = {}, drawnIn = () => []) {
     const { id } = this.#game;
-    const next = await call("djardin/act", { id, action, reveal: true, ...details });
+    const next = await changeGame("djardin/act", { id, action, reveal: true, ...details });
     this.#advance(next, drawnIn(next));
   }
 

@@ -19,17 +19,17 @@ import {
   announce,
   Store as BaseStore,
   celebrate,
+  changeGame,
   chooseSavedGame,
   closeDialog,
   inTurn,
   lastGame,
-  notify,
   onSubmit,
   openDialog,
 } from "../shell.js";
 import { t } from "../words.js";
 import { Board } from "./board.js";
-import { CELL_LETTERS, FOUNDATION, isSameMove, placeName, shortCard, spokenMove } from "./cards.js";
+import { CELL_LETTERS, FOUNDATION, placeName, shortCard, spokenMove } from "./cards.js";
 import { Hand, movesOf } from "./hand.js";
 import * as help from "./help.js";
 import { rulesFrom, share, showRuleFields, title } from "./rules.js";
@@ -127,12 +127,10 @@ function show(store, game, more = {}) {
 async function play(store, { cards, from, to }) {
   const [{ game, automatic }, move] = [store.state, { cards, from, to }];
   if (!game) return;
-  const next = await call("freecell/move", { id: game.id, move, automatic });
-  const turn = next.line[game.played];
-  const isMade = next.played === game.played + 1 && isSameMove(turn[0], move);
+  const next = await changeGame("freecell/move", { id: game.id, move, automatic });
+  const isMade = !("behind" in next);
   show(store, next, isMade ? {} : { solution: null });
-  if (isMade) announce(turn.map(spokenMove).join(". "));
-  else notify(t("game_moved_on"));
+  if (isMade) announce(next.line[game.played].map(spokenMove).join(". "));
 }
 
 /**
@@ -152,7 +150,7 @@ function goTo(store, target, hint = null) {
       if (store.state.solution) await play(store, move);
     }
     if (game !== store.state.game || played > game.line.length) return;
-    const next = await call("freecell/go", { id: game.id, played });
+    const next = await changeGame("freecell/go", { id: game.id, played });
     show(store, next, next.played === played ? { hint } : { solution: null });
     announce(t("app_move_count", { count: next.played }));
   });
