@@ -202,6 +202,7 @@ def test_a_reload_in_mid_request_and_a_second_tab_leave_one_game(visit):
     player.reload().until(MY_TURN)
     assert len(texts(player, "#turns li")) == 2
     assert texts(other.click("#replace"), "#turns li") == texts(player, "#turns li")
+    assert "another tab" in other.notice()
     assert other.marked("#piles .spot") == [] and len(saved_games(player)) == 1
 
 

@@ -5,10 +5,14 @@ import shutil
 import pytest
 from web_player import OUT_OF_VIEW, PATIENCE, SIZES
 
+from scripts.speed.site import Host
+
 webdriver = pytest.importorskip("selenium.webdriver")
 WebDriverWait = pytest.importorskip("selenium.webdriver.support.wait").WebDriverWait
 staleness_of = pytest.importorskip("selenium.webdriver.support.expected_conditions").staleness_of
 Keys = webdriver.Keys
+SAVED_GAMES = """return import(new URL("api.js", document.querySelector("script").src))
+  .then(({ call }) => call("freecell/games"))"""
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +31,17 @@ def firefox():
         yield browser
 
 
-@pytest.mark.parametrize("size", ["laptop", "upright"])
-def test_both_games_in_firefox(firefox, site, size):
+@pytest.fixture
+def address(front, request):
+    if front == "server":
+        yield request.getfixturevalue("site").address
+    else:
+        with Host(request.getfixturevalue("built")) as host:
+            yield host.address
+
+
+@pytest.mark.parametrize(("front", "size"), [("server", "laptop"), ("site", "upright")])
+def test_both_games_in_firefox(firefox, address, size):
     def find(selector):
         waiting = WebDriverWait(firefox, PATIENCE, poll_frequency=0.05)
         return waiting.until(lambda _: firefox.find_element("css selector", selector))
@@ -40,7 +53,7 @@ def test_both_games_in_firefox(firefox, site, size):
         assert firefox.execute_script(f"return ({OUT_OF_VIEW})()") == []
 
     firefox.set_window_size(SIZES[size][0], SIZES[size][1] + 90)  # With its toolbars.
-    firefox.get(site.address + "#freecell?deal=617")
+    firefox.get(address + "#freecell?deal=617")
     find("#status[data-state=solved]")
     assert_all_in_view()
     jack, cell = find("[data-card=JD]"), find('button[data-place="cell 1"]')
@@ -72,7 +85,7 @@ def test_both_games_in_firefox(firefox, site, size):
     webdriver.ActionChains(firefox).double_click(play).perform()
     find("#freecell-screen:not([hidden], .no-game)")
     assert not firefox.find_elements("css selector", "dialog[open]")
-    assert len(site.http.post("api/freecell/games", json={}).json()) == 2
+    assert len(firefox.execute_script(SAVED_GAMES)) == 2
 
     find('a[href="#djardin"]').click()
     find("#hand button")

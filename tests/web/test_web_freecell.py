@@ -1,5 +1,6 @@
 """FreeCell in Chromium."""
 
+import json
 import queue
 import threading
 from pathlib import Path
@@ -13,6 +14,7 @@ from pioche.engine.freecell.notation.move_writer import steps
 from pioche.solvers.freecell import solver
 
 BOARDS = Path(__file__).parents[1] / "freecell" / "boards"
+EXPORTED = Path(__file__).parents[1] / "samples" / "web-export-1.json"
 CAN_BE_WON, LOST = "#status[data-state=solved]", "#status[data-state=impossible]"
 WON = "#won:not([hidden])"
 # The 9, 8 and 7 of column 1 are a series, and with one cell only two of them can move.
@@ -270,6 +272,7 @@ def test_a_finger_drags_and_a_french_keyboard_needs_no_shift(visit):
     assert player.type("a").marked('.card[data-place="cell 1"]') == ["6C"]
 
 
+@pytest.mark.parametrize("front", ["server"])
 def test_a_search_is_cancelled_by_a_move_and_never_labels_the_next_position(visit, monkeypatch):
     real, searches, release = solver.solve, queue.Queue(), threading.Event()
 
@@ -302,6 +305,7 @@ def test_without_help_nothing_is_shown_or_searched(visit):
     assert player.text("#status") == "Help is off"
 
 
+@pytest.mark.parametrize("front", ["server"])
 def test_reloads_restarts_and_other_tabs_lose_nothing(visit, site):
     first = visit("#freecell?deal=617").type("1", "a")
     second = first.second_tab().type("2", "b")
@@ -312,6 +316,29 @@ def test_reloads_restarts_and_other_tabs_lose_nothing(visit, site):
     first.type("4", "d")
     for player in first.reload(), second.reload(), visit():
         assert player.marked(".card[data-place^=cell]") == ["4H", "JD", "KS"]
+
+
+def test_games_are_exported_and_imported(visit, tmp_path):
+    player = visit("#freecell?deal=617", "upright").type("1", "a")
+    player.saved_games()
+    with player.page.expect_download() as download:
+        player.click("#saved-export")
+    download.value.save_as(exported := tmp_path / "games.json")
+    assert json.loads(exported.read_text())["saved_games"][0]["state"]["played"] == 1
+    (cut := tmp_path / "cut.json").write_text(exported.read_text()[:-9])
+    for file, words in (exported, "here: 1"), (cut, "not a whole file"), (EXPORTED, "added: 2"):
+        with player.page.expect_file_chooser() as chooser:
+            player.click("#import-games")
+        chooser.value.set_files(file)
+        player.page.wait_for_selector(f"#saved .problem:has-text('{words}')")
+    player.settle().click("#saved-list li:last-child button")
+    assert player.text("#deal-name").endswith("Deal 9007199254740993")
+
+
+def test_an_undo_in_a_tab_that_is_behind_says_so(visit):
+    first = visit("#freecell?deal=617").type("1", "a").until(CAN_BE_WON)
+    first.second_tab().type("2", "b")
+    assert "another tab" in first.type("u").notice() and first.text("#move-count") == "2 moves"
 
 
 def test_any_game_and_deal_in_french_and_then_english(visit):

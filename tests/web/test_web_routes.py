@@ -120,7 +120,7 @@ def test_no_numbers_break_a_route_and_every_refusal_is_coded(ask):
 def test_a_request_that_comes_twice_is_done_once(ask):
     start = ask("freecell/new", deal="617", key="k")
     moved = ask("freecell/move", id=start["id"], move=TO_CELL)
-    assert ask("freecell/move", id=start["id"], move=TO_CELL) == moved != start
+    assert ask("freecell/move", id=start["id"], move=TO_CELL) == moved | {"behind": True}
     assert ask("freecell/new", deal="617", key="k") == moved
     assert ask("freecell/show", id=start["id"]) == moved
     assert ask("freecell/status", id=start["id"])["code"] == "game_moved_on"
@@ -172,7 +172,7 @@ def test_an_earlier_id_gives_nothing_hidden(ask):
 
     hidden = game | {"hand": None, "holder": None}
     for again in exchange, {"action": "replace", "reveal": True}:
-        assert ask("djardin/act", id=start["id"], **again) == hidden
+        assert ask("djardin/act", id=start["id"], **again) == hidden | {"behind": True}
     assert ask("djardin/show", id=start["id"], reveal=True) == hidden
     assert ask("djardin/advise", id=start["id"], reveal=True)["code"] == "game_moved_on"
     assert ask("djardin/show", id=game["id"], reveal=True)["hand"] == list(hands[1])

@@ -1,4 +1,4 @@
-"""A server to test, and someone who uses it from a browser."""
+"""A server and a site to test, and someone who uses them from a browser."""
 
 import json
 import threading
@@ -7,6 +7,7 @@ import httpx
 
 from pioche.web.saves import Saves
 from pioche.web.server import Server, listen
+from scripts.speed.site import Files, Host
 
 SIZES = {"laptop": (1280, 720), "upright": (360, 640), "sideways": (667, 375)}
 NOTICE = "main:not([hidden]) .notice:not(:empty)"
@@ -57,6 +58,9 @@ class Site:
         self._listener.close()
         self._saves.close()
 
+    def leave(self, context):
+        context.close()
+
     def ask(self, path, language="en", **body):
         """The answer to a request or to a search, or else its error."""
         response = self.http.post(f"api/{path}", json=body, headers={"Accept-Language": language})
@@ -65,11 +69,88 @@ class Site:
         return last.get("result", last)
 
 
+# A page's Worker stands for the real one, which another tab keeps loaded. Each reply waits for a
+# request like the server's, so that a test can watch it, hold it back or lose it in the same way.
+_BORROW_ENGINE = """
+const channel = new BroadcastChannel("engine");
+if (location.pathname.endsWith("pioche.js")) {
+  self.lendEngine = (script) => new Promise((loaded) => {
+    const worker = new Worker(script, { type: "module" });
+    channel.onmessage = ({ data }) => worker.postMessage(data);
+    worker.onmessage = ({ data }) => (data.progress === 1 ? loaded() : channel.postMessage(data));
+  });
+} else {
+  delete Navigator.prototype.serviceWorker;
+  self.Worker = class {
+    constructor() {
+      setTimeout(() => this.onmessage({ data: { progress: 1 } }));
+    }
+    postMessage(request) {
+      channel.onmessage = ({ data }) => data.token === request.token &&
+        fetch(`api/${request.route}`, { method: "POST", body: request.body })
+          .then(() => this.onmessage({ data }), this.onerror);
+      channel.postMessage(request);
+    }
+    terminate() {}
+  };
+}"""
+_FIX_SEED = "python.runPython('from pioche.web import djardin; djardin.new_seed = lambda: 1')"
+_FORGET = """() => new Promise((done) => {
+  localStorage.clear();
+  indexedDB.deleteDatabase("pioche").onsuccess = () => done();
+})"""
+
+
+class _TakingPosts(Files):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(204)
+        self.end_headers()
+
+
+class SharedSite(Host):
+    """The site, with one loaded engine for many tests. Its shuffle is that of seed 1."""
+
+    def __init__(self, browser, folder):
+        super().__init__(folder, _TakingPosts)
+        self._browser, self._contexts = browser, {}
+        (self._worker,) = (f"{app.name}/worker.js" for app in folder.glob("app-*"))
+
+    def arriving(self, size, locale="en-GB", reduced_motion="reduce"):
+        page = self._context(has_touch=size != "laptop").new_page()
+        page.set_viewport_size(dict(zip(("width", "height"), SIZES[size], strict=True)))
+        page.emulate_media(reduced_motion=reduced_motion)
+        page.add_init_script(
+            f"Object.defineProperty(navigator, 'languages', {{value: [{locale!r}]}})"
+        )
+        return Player(page, self, [])
+
+    def leave(self, context):
+        lender, *others = context.pages
+        for page in others:
+            page.close()
+        lender.workers[0].evaluate("() => {}")  # Wait for a request that is under way.
+        lender.evaluate(_FORGET)
+
+    def _context(self, has_touch):
+        if has_touch not in self._contexts:
+            context = self._browser.new_context(has_touch=has_touch, locale="en-GB")
+            context.set_default_timeout(1000 * PATIENCE)
+            context.add_init_script(_BORROW_ENGINE)
+            lender = context.new_page()
+            lender.goto(self.address + "pioche.js")
+            lender.evaluate("script => lendEngine(script)", self._worker)
+            lender.workers[0].evaluate(_FIX_SEED)
+            self._contexts[has_touch] = context
+        return self._contexts[has_touch]
+
+
 class Player:
     def __init__(self, page, site, faults):
         self.page, self.site, self.faults = page, site, faults
+        own = site.address, "blob:"
         page.on("pageerror", faults.append)
-        page.on("request", lambda sent: sent.url.startswith(site.address) or faults.append(sent))
+        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent))
         page.on("console", lambda said: "Failed to load" in said.text or faults.append(said.text))
 
     @staticmethod

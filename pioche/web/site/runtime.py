@@ -33,7 +33,7 @@ _NUMPY_SHA256 = "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da
 _NUMPY_WHEEL = "--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"
 
 _UNUSED_IN_PYTHON = re.compile(
-    r"(_pyrepl|_pydatetime|_pyio|argparse|bdb|configparser|dbm|doctest|email|ftplib|html/[ep].*"
+    r"(_pyrepl|_pydatetime|_pyio|argparse|bdb|configparser|dbm|doctest|email|ftplib|html/parser"
     r"|http|imaplib|mailbox|multiprocessing|optparse|pdb|pickletools|plistlib|poplib|pydoc|smtplib"
     r"|sqlite3|tarfile|unittest|wsgiref|xml|xmlrpc|encodings/(?!__|alias|ascii|cp437|latin|utf).*)\b"
 )

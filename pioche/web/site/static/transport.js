@@ -33,6 +33,7 @@ export async function* exchange(route, body, signal) {
   const asked = engine.ask(request, signal, Boolean(signal));
   if (signal && !(await Promise.race([asked, pause(THINKING_MS)]))) yield { waiting: "thinking" };
   const { fault, cause, ...reply } = await asked;
+  if (fault === "load") console.error(`Failed to load the engine: ${cause}`);
   if (fault === "engine") console.error(cause);
   const code = fault === "load" ? "app_unreachable" : "site_fault";
   yield fault ? { error: t(`site_fault_${fault}`, { cause }), code } : reply;
