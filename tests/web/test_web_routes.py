@@ -61,6 +61,7 @@ print(*{"fastapi", "pydantic", "starlette", "uvicorn", "pioche.web.saves"} & set
 
 
 def test_no_route_starts_a_thread_or_a_process(ask, monkeypatch):
+    monkeypatch.setattr("pioche.engine.jit.sharing.available_cores", lambda: 1)  # To compile.
     for starter in "threading.Thread.start", "subprocess.Popen.__init__":
         monkeypatch.setattr(starter, lambda *_, **__: pytest.fail("started"))
     game = ask("djardin/new", seats=[{}, {"level": "hard"}, {"level": "easy"}])
