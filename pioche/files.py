@@ -37,6 +37,8 @@ def _check_writable(path: str | Path) -> None:
         raise PiocheError(f"An output needs the name of a file, not {path!r}.")
     with _writing(path):
         target = Path(path)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            target.stat()  # A name that is too long raises here, but not in `is_dir` from 3.14 on.
         if target.is_dir() or str(path).endswith(("/", os.sep)):
             raise PiocheError(f"Cannot write {path}: it is a folder.")
         if target.exists() and not os.access(target, os.W_OK):
