@@ -97,7 +97,7 @@ def parse_last_turns(text: str) -> list[tuple[Kind, int] | None]:
     return turns
 
 
-def parse_table(text: str, *, size: int | None = None, rules: Rules = STANDARD) -> Table:
+def parse_table(text: str, *, size: int = STANDARD.table_size, rules: Rules = STANDARD) -> Table:
     """Top cards in rows split by "/" or line ends, with "." for a free place: "4 10 / 17 2"."""
     text = clean(text)
     if re.search(r"(^|[,/\n])\s*,|,\s*/", text):

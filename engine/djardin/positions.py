@@ -114,7 +114,7 @@ def guess_turns(
         exchanges = math.ceil(gain / extra) if gain > 0 else 0
         laid = exchanges * extra - gain
         by_seat.append([_EXCHANGED] * exchanges)
-        by_seat[-1] += [("play", laid)] * (laid > 0) + last
+        by_seat[-1] += [("play", laid), *last] if laid else last
     count = max(max(len(turns) * players - seat for seat, turns in enumerate(by_seat)), 0)
     seats = (-back % players for back in range(1, count + 1))
     idle = _PASSED if rules.no_replace else _REPLACED  # These leave a hand's size as it was.

@@ -134,9 +134,8 @@ class Rules:
     def in_words(self) -> list[Message]:
         """A sentence for each house rule."""
         signs = " ".join(self.operations.translate(str.maketrans("-*/", "−×÷")))
-        values = {"operations": {"signs": signs}, "max_exchange": {"count": self.max_exchange}}
-        values["extra_draw"] = {"extra": self.extra_draw}
-        return [Message(f"dj_rule_{name}", **values.get(name, {})) for name in self.house_rules()]
+        values = {"signs": signs, "count": self.max_exchange, "extra": self.extra_draw}
+        return [Message(f"dj_rule_{name}", **values) for name in self.house_rules()]
 
     def exchange_limit(self, drawable: int) -> int:
         """The most cards that an exchange discards, with so many in the stock and the discards."""

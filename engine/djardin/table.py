@@ -27,13 +27,17 @@ DIRECTIONS = ((0, -1), (-1, 0), (0, 1), (1, 0))
 class Table(Mapping[Place, int]):
     """An immutable mapping from (row, column) to the top card there.
 
-    Cards are laid on it by its `rules`, whose size of table `size` overrides.
+    Cards are laid on it by its `rules`. A `size` other than the standard one overrides theirs.
     """
 
     __slots__ = ("_rules", "_tops")
 
-    def __init__(self, tops: Tops, *, size: int | None = None, rules: Rules = STANDARD) -> None:
-        self._rules = checked_rules(rules) if size is None else replace(rules, table_size=size)
+    def __init__(
+        self, tops: Tops, *, size: int = STANDARD.table_size, rules: Rules = STANDARD
+    ) -> None:
+        self._rules = checked_rules(rules)
+        if size != STANDARD.table_size:
+            self._rules = replace(rules, table_size=size)
         self._tops = {
             as_place(at): whole_number("dj_a_card", card, 0, MAX_VALUE) for at, card in tops.items()
         }
