@@ -30,9 +30,6 @@ from pioche.engine.freecell.rules import (
     deck_size,
     stated_rules,
 )
-from pioche.solvers.freecell import solver
-from pioche.solvers.freecell.analysis import analyse
-from pioche.solvers.freecell.difficulty import pick_deal
 from pioche.solvers.freecell.hint import hint
 from pioche.solvers.freecell.result import Budget, Result
 from pioche.web.context import Context, Id, Json, reading_a_game
@@ -190,6 +187,8 @@ def new(
 
 
 def pick(context: Context, level: Word, rules: NamedRules | None = None) -> Json:
+    from pioche.solvers.freecell.difficulty import pick_deal
+
     return {"deal": pick_deal(level, chosen_rules(rules), stop=context.stop)}
 
 
@@ -228,6 +227,8 @@ def give_hint(context: Context, id: Id) -> Json:
 
 
 def judge_moves(context: Context, id: Id) -> Json:
+    from pioche.solvers.freecell.analysis import analyse
+
     game = _game(context, id)
     return documents.analysis(analyse(game.board, _MOVE_BUDGET, context.stop), game.deal)
 
@@ -322,8 +323,10 @@ def _with_cell_letters(message: Any) -> Any:
     return Message(message.code, **values)
 
 
-def _decide(stop: "Event", board: Board) -> Result:
-    return solver.solve(board, "fast", BUDGET, stop)
+def _decide(stop: "Event", board: Board, method: str = "fast", budget: Budget = BUDGET) -> Result:
+    from pioche.solvers.freecell import solver  # The site shows a board before it loads numpy.
+
+    return solver.solve(board, method, budget, stop)
 
 
 def _solve(stop: "Event", board: Board) -> Result:
@@ -332,7 +335,7 @@ def _solve(stop: "Event", board: Board) -> Result:
     if not found.moves:
         return found
     budget = Budget(found.states + _SHORTENING_STATES, None, BUDGET.max_memory)
-    shorter = solver.solve(board, "short", budget, stop)
+    shorter = _decide(stop, board, "short", budget)
     return shorter if shorter.moves else found
 
 

@@ -30,7 +30,7 @@ from pioche.engine.djardin.rules import MATHABLE
 from pioche.engine.djardin.table import tile_faces
 from pioche.engine.errors import LANGUAGES, Message, PiocheError, catalogue
 from pioche.engine.freecell.notation.drawing import card_faces
-from pioche.web import djardin, exports, freecell
+from pioche.web import freecell
 from pioche.web.context import Context, Id, Json, MovedOn, NoSuchGame, Store
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def delete(context: Context, id: Id) -> list[Json]:
     return games(context)
 
 
-ROUTES = {
+_FREECELL_ROUTES = {
     "freecell/options": Route(freecell.options),
     "freecell/games": Route(games),
     "freecell/delete": Route(delete),
@@ -76,20 +76,32 @@ ROUTES = {
     "freecell/hint": Route(freecell.give_hint, searches=True),
     "freecell/analyse": Route(freecell.judge_moves, searches=True),
     "freecell/solve": Route(freecell.solve, searches=True),
-    "djardin/options": Route(djardin.options),
-    "djardin/games": Route(games),
-    "djardin/delete": Route(delete),
-    "djardin/new": Route(djardin.new),
-    "djardin/show": Route(djardin.show),
-    "djardin/act": Route(djardin.act, changes=True),
-    "djardin/next": Route(djardin.next_game),
-    "djardin/bot": Route(djardin.let_bot_move, searches=True, changes=True),
-    "djardin/advise": Route(djardin.give_advice, searches=True),
-    "djardin/advise-table": Route(djardin.advise_on_table, searches=True),
-    "djardin/review": Route(djardin.review, searches=True),
-    "games/export": Route(exports.export_games),
-    "games/import": Route(exports.import_games),
 }
+
+
+@functools.cache
+def all_routes() -> dict[str, Route]:
+    from pioche.web import djardin, exports  # The site shows a board sooner without them.
+
+    return _FREECELL_ROUTES | {
+        "djardin/options": Route(djardin.options),
+        "djardin/games": Route(games),
+        "djardin/delete": Route(delete),
+        "djardin/new": Route(djardin.new),
+        "djardin/show": Route(djardin.show),
+        "djardin/act": Route(djardin.act, changes=True),
+        "djardin/next": Route(djardin.next_game),
+        "djardin/bot": Route(djardin.let_bot_move, searches=True, changes=True),
+        "djardin/advise": Route(djardin.give_advice, searches=True),
+        "djardin/advise-table": Route(djardin.advise_on_table, searches=True),
+        "djardin/review": Route(djardin.review, searches=True),
+        "games/export": Route(exports.export_games),
+        "games/import": Route(exports.import_games),
+    }
+
+
+def route_at(path: str) -> Route:
+    return _FREECELL_ROUTES.get(path) or all_routes()[path]
 
 
 def answer(
@@ -98,10 +110,10 @@ def answer(
     store: Store,
     language: str,
     stop: "Event",
-    routes: dict[str, Route] = ROUTES,
+    route: Route | None = None,
 ) -> tuple[int, Any]:
     """A status and the route's reply, or else a `Refusal`."""
-    route, kind = routes[path], path.partition("/")[0]
+    route, kind = route or route_at(path), path.partition("/")[0]
     context = Context(store, kind, language, stop)
     try:
         fields = _checked_fields(_parsed(request), *_fields_of(route.function), "request")
@@ -110,7 +122,8 @@ def answer(
         except MovedOn:
             if not route.changes:
                 raise
-            return 200, routes[f"{kind}/show"].function(context, id=fields["id"]) | {"behind": True}
+            shown = route_at(f"{kind}/show").function(context, id=fields["id"])
+            return 200, shown | {"behind": True}
     except PiocheError as error:
         status = {NoSuchGame: 404, MovedOn: 409}.get(type(error), 400)
         words, code = context.words(error.message), getattr(error.message, "code", None)

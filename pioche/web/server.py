@@ -33,7 +33,7 @@ from pioche.engine.errors import Message, PiocheError, worded
 from pioche.engine.jit.kernel import is_compiling
 from pioche.web import exports
 from pioche.web.freecell import warm_up
-from pioche.web.routes import ROUTES, answer, made_files
+from pioche.web.routes import all_routes, answer, made_files, route_at
 from pioche.web.saves import Saves
 
 MAX_BODY = 128 * 2**10
@@ -112,7 +112,7 @@ def _application(saves: Saves) -> FastAPI:
     async def call_route(request: Request) -> Response:
         path = request.url.path.removeprefix("/api/")
         work = partial(answer, path, await request.body(), saves, _language(request.headers))
-        if ROUTES[path].searches:
+        if route_at(path).searches:
             return StreamingResponse(_search(work, slots), media_type="application/x-ndjson")
         status, reply = await run_in_threadpool(work, threading.Event())
         return JSONResponse(reply, status)
@@ -122,7 +122,7 @@ def _application(saves: Saves) -> FastAPI:
         return Response(made_files()[file.name], media_type=_MEDIA_TYPES[file.suffix])
 
     app = FastAPI(openapi_url=None)
-    for path in ROUTES:
+    for path in all_routes():
         app.add_route(f"/api/{path}", call_route, ["POST"])
     for name in made_files():
         app.add_route(f"/{name}", send_file)

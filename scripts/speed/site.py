@@ -41,6 +41,8 @@ play = sys.modules[name].Games({bots!r}, recording=True).start(1)
 _WATCH = """new MutationObserver(() => {
   const card = document.querySelector("body:not([data-busy]) #board .card");
   if (card) self.boardAt ??= performance.now();
+  const status = document.querySelector("#status[data-state=solved]");
+  if (status) self.statusAt ??= performance.now();
 }).observe(document, { subtree: true, attributes: true })"""
 # From the key that makes a move until its verdict is on the page.
 _TIMED_MOVE = """(keys) => new Promise((resolve) => {
@@ -183,14 +185,15 @@ def time_site(folder: Path, deals: int, games: int) -> None:
         for _ in range(6):
             page, last = page.context.new_page(), page
             last.close()
-            page.goto(host.address)
-            visits.append(page.wait_for_function("() => self.boardAt").json_value() / 1000)
+            page.goto(host.address + "#freecell?deal=617" * (not visits))
+            times = page.wait_for_function(
+                "() => self.statusAt && [boardAt, statusAt]", polling=250
+            )
+            visits.append("{:.2f} ({:.2f})".format(*(each / 1000 for each in times.json_value())))
             page.wait_for_function("() => navigator.serviceWorker.controller")
-            page.wait_for_selector("#status:not([data-state=thinking])")
             if len(visits) == 1:
                 click.echo(f"First visit: {host.compressed_bytes() / 1e6:.1f} MB compressed")
-        seconds = ", ".join(f"{each:.2f}" for each in visits)
-        click.echo(f"Seconds until a board, on the first visit and on five more: {seconds}")
+        click.echo(f"Seconds until a board (and its status), visit by visit: {', '.join(visits)}")
         moves = [each for deal in range(1, deals + 1) for each in _play(page, host, deal)]
         click.echo(f"From a move to its status: {_spread(moves)}")
         click.echo(f"A turn of champion: {_spread(page.evaluate(_TIMED_BOT, games))}")

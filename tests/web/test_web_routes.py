@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from pioche import djardin
 from pioche.web import djardin as djardin_routes
-from pioche.web.routes import ROUTES, answer
+from pioche.web.routes import all_routes, answer
 from pioche.web.saves import FORMAT, Saves
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -57,6 +57,12 @@ def played_out(ask, game):
 def test_the_routes_need_no_server():
     script = """import sys, pioche.web.routes
 print(*{"fastapi", "pydantic", "starlette", "uvicorn", "pioche.web.saves"} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
+
+
+def test_a_first_move_on_the_site_waits_for_no_search():
+    script = """import sys, pioche.web.site.engine
+print(*{"numpy", "pioche.web.djardin"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
 
 
@@ -247,6 +253,6 @@ def test_games_open_on_a_full_disk_and_go_on_once_there_is_room(tmp_path, versio
 
 def test_every_route_refuses_what_is_not_an_object(tmp_path):
     with closing(Saves(tmp_path / "games")) as saves:
-        for route in ROUTES:
+        for route in all_routes():
             for request in b"", b"[]", b"\xff", b"[" * 9999, b'{"id": "\\ud800"}', b'{"x": 1}':
                 assert answer(route, request, saves, "fr", Event())[1]["code"] == "bad_request"

@@ -23,7 +23,7 @@ from pioche.web.site.runtime import PACKAGES, Files, archive, compiled, linker, 
 _HERE = Path(__file__).parent
 _LISTING = "pioche-site.json"  # The files that are ours to replace.
 _DATA = "messages/*", "weights/*"  # Beside a package's modules.
-_LATE = "picture"  # The data under a folder of this name are fetched when they are first read.
+_LATE = "weights/picture"  # These are fetched only when they are first read.
 _HEAD = """<meta http-equiv="Content-Security-Policy" content="default-src 'self'">
 <link rel="manifest" href="manifest.json">
 <link rel="apple-touch-icon" href="{folder}/icon.png">
@@ -54,7 +54,7 @@ def build(folder: Path, say: Callable[[str], object]) -> None:
 def app_files(wasm_ld: str) -> Files:
     app = _contents(_HERE.parent / "static") | _contents(_HERE / "static") | runtime()
     own = _package(wasm_ld)
-    late = {path: own.pop(path) for path in [*own] if _is_late(path)}
+    late = {path: own.pop(path) for path in [*own] if _LATE in path}
     app |= {name: text.encode() for name, text in made_files().items()}
     app["pioche.bin"] = archive(own)
     sizes = {name: len(content) for name, content in app.items() if name.endswith(".bin")}
@@ -102,10 +102,6 @@ def _earlier_site(folder: Path) -> set[str]:
 def _contents(folder: Path) -> Files:
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-
-
-def _is_late(path: str) -> bool:
-    return _LATE in path.split("/") and not path.endswith(".pyc")
 
 
 def _package(wasm_ld: str) -> Files:

@@ -8,10 +8,10 @@ from pioche import documents
 from pioche.engine.errors import Message, PiocheError, Stopped
 from pioche.engine.freecell.board import Board
 from pioche.engine.freecell.board import deal as dealt
+from pioche.engine.freecell.notation.move_reader import move_list
 from pioche.engine.freecell.replay import Replay, played_so_far
 from pioche.engine.freecell.rules import chosen_rules, stated_rules
 from pioche.solvers.freecell import hint as hints
-from pioche.solvers.freecell import solver
 from pioche.solvers.freecell.result import Budget
 from pioche.web import routes
 from pioche.web.context import Context, Json, Save
@@ -45,8 +45,9 @@ def _save(row: Any, state: str) -> Save:
 
 def answer(route: str, body: str, language: str, games: Any, stop: Any) -> str:
     """As JSON: a `result` or a refusal; or `stopped`; or the name of a file that is `missing`."""
+    command = routes.Route(_command) if route in ("solve", "hint") else None
     try:
-        status, reply = routes.answer(route, body, BrowserStore(games), language, stop, _ROUTES)
+        status, reply = routes.answer(route, body, BrowserStore(games), language, stop, command)
     except Stopped:
         return json.dumps({"stopped": True})
     except FileNotFoundError as error:
@@ -66,6 +67,8 @@ def _command(
     max_seconds: float | None = None,
 ) -> Json:
     """`pioche freecell solve --json` or `hint --json`, as the route's name says."""
+    from pioche.solvers.freecell import solver
+
     if board is not None and deal is None:
         start = Board.parse(board, chosen_rules(rules, stated_rules(board)))
     elif deal is not None and board is None:
@@ -74,8 +77,6 @@ def _command(
         raise PiocheError(Message("site_deal_or_board"))
     played = Replay(board=start, turns=(), reading="listed")
     if moves is not None:
-        from pioche.engine.freecell.notation.move_reader import move_list
-
         written = move_list(moves, start.rules, "moves")
         played = played_so_far(start, written, None, lenient="series" not in (rules or {}))
     budget = Budget(max_states, max_seconds)
@@ -84,6 +85,3 @@ def _command(
         return documents.solve(search(played.board), deal)
     decide = functools.partial(search, method="fast")
     return documents.hint(hints.hint(start, played.turns, search, decide), deal)
-
-
-_ROUTES = routes.ROUTES | dict.fromkeys(["solve", "hint"], routes.Route(_command))

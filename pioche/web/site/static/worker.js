@@ -82,6 +82,7 @@ async function load() {
   ]);
   for (const files of packages) install(python, files);
   Object.assign(self, { python }); // For the browser's console.
+  python.runPython("import gc; gc.set_threshold(50_000)"); // Importing leaves little garbage.
   const { answer } = python.pyimport("pioche.web.site.engine");
   postMessage({ progress: 1 });
   return { python, answer };
