@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
@@ -15,7 +16,7 @@ from pioche.engine.jit.members import members
 from pioche.engine.jit.native import LANES_OF_WORD
 from pioche.engine.jit.vectors import LANES
 
-_INT32, _WORD = ir.IntType(32), types.int64
+_BYTE, _INT32, _WORD = ir.IntType(8), ir.IntType(32), types.int64
 
 
 def _instruction(function: Callable[..., Any], signature_for: Callable[..., Any]) -> Any:
@@ -105,6 +106,14 @@ def _width(vector: Any) -> int:
 
 
 def _add(builder: Any, left: Any, right: Any) -> Any:
+    if left.type.element == _BYTE:
+        kind, name = (
+            ir.FunctionType(left.type, [left.type] * 2),
+            f"llvm.sadd.sat.v{left.type.count}i8",
+        )
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, name), [left, right]
+        )
     is_integer = isinstance(left.type.element, ir.IntType)
     return builder.add(left, right) if is_integer else builder.fadd(left, right)
 
@@ -205,12 +214,17 @@ def _read_out(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @_instruction(vectors.read_rows, _WORD)
 def _read_rows(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    widths = [_width(signature.args[0])] * 3
-    start, head, table = _pointers(context, builder, signature, args, *widths)
+    start, table = _pointers(context, builder, signature, args, LANES, LANES)
     hidden = builder.load(start, align=1)
-    for row in _each_row(context, builder, table, signature.args[3], args[3]):
-        hidden = builder.add(hidden, builder.load(row, align=1))
-    return _weighed_sum(builder, hidden, builder.load(head, align=1))
+    for row in _each_row(context, builder, table, signature.args[2], args[2]):
+        hidden = _add(builder, hidden, builder.load(row, align=1))
+    zero, wide = hidden.type(None), ir.VectorType(ir.IntType(64), LANES)
+    active = builder.select(builder.icmp_signed(">", hidden, zero), hidden, zero)
+    # Flipping a byte's bits takes it from 255, and a sum of unsigned bytes is one instruction.
+    terms = builder.zext(builder.xor(active, hidden.type([0, -1] * (LANES // 2))), wide)
+    kind, name = ir.FunctionType(wide.element, [wide]), f"llvm.vector.reduce.add.v{LANES}i64"
+    total = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [terms])
+    return builder.sub(total, total.type(255 * LANES // 2))
 
 
 def _lanes_of_word(module: Any) -> Any:
@@ -221,7 +235,7 @@ def _lanes_of_word(module: Any) -> Any:
         function.linkage = "linkonce_odr"
         function.attributes.add("alwaysinline")
         builder = ir.IRBuilder(function.append_basic_block())
-        octets = builder.bitcast(function.args[0], ir.VectorType(ir.IntType(8), 8))
+        octets = builder.bitcast(function.args[0], ir.VectorType(_BYTE, 8))
         copies = _pick(builder, octets, (lane // 8 for lane in range(64)))
         own_bit = copies.type([1 << (lane % 8) for lane in range(64)])
         builder.ret(builder.icmp_signed("==", builder.and_(copies, own_bit), own_bit))
@@ -230,7 +244,7 @@ def _lanes_of_word(module: Any) -> Any:
 
 @_instruction(vectors.spread, types.void)
 def _spread(context: Any, builder: Any, signature: Any, args: Any) -> None:
-    vector = ir.VectorType(ir.IntType(8), 64)
+    vector = ir.VectorType(_BYTE, 64)
     result = vector(None)
     for bit, word in enumerate(cgutils.unpack_tuple(builder, args[1])):
         marked = builder.add(result, vector([1 << bit] * 64))
@@ -238,3 +252,70 @@ def _spread(context: Any, builder: Any, signature: Any, args: Any) -> None:
             builder.call(_lanes_of_word(builder.module), [word]), marked, result
         )
     builder.store(result, *_pointers(context, builder, signature, args, 64), align=1)
+
+
+def _places_of_lane(context: Any, builder: Any, signature: Any, args: Any) -> Iterator[Any]:
+    (rows, lanes), kind = signature.args[0].shape, signature.args[0]
+    data = context.make_array(kind)(context, builder, args[0]).data
+    first = builder.gep(data, [args[1]], inbounds=True)
+    return (builder.gep(first, [_INT32(row * lanes)], inbounds=True) for row in range(rows))
+
+
+@_instruction(vectors.put_lane, lambda table, lane, words: types.void(table, _WORD, words))
+def _put_lane(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    places = _places_of_lane(context, builder, signature, args)
+    words = cgutils.unpack_tuple(builder, args[2])
+    for place, word, kind in zip(places, words, signature.args[2], strict=True):
+        builder.store(context.cast(builder, word, kind, _WORD), place)
+
+
+def _take_lane_signature(table: Any, lane: Any, kind: Any) -> Any:
+    return types.NamedUniTuple(_WORD, table.shape[0], kind.instance_class)(table, _WORD, kind)
+
+
+@_instruction(vectors.take_lane, _take_lane_signature)
+def _take_lane(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    words = [builder.load(place) for place in _places_of_lane(context, builder, signature, args)]
+    return context.make_tuple(builder, signature.return_type, words)
+
+
+@_instruction(vectors.spread_lanes, types.void)
+def _spread_lanes(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    lanes, eights, _ = signature.args[0].shape
+    codes, sets = _pointers(context, builder, signature, args, 16, 4)
+    for eight, four in product(range(eights), range(lanes // 4)):
+        places = (_INT32((8 * eight + row) * lanes // 4 + four) for row in range(8))
+        rows = [builder.load(builder.gep(sets, [place]), align=8) for place in places]
+        for index, row in enumerate(_zip_bytes(builder, _transpose_bits(builder, rows))):
+            for half in range(2):
+                lane = 4 * four + 2 * half + index // 4
+                place = builder.gep(codes, [_INT32((lane * eights + eight) * 4 + index % 4)])
+                builder.store(_pick(builder, row, range(16 * half, 16 * half + 16)), place, align=1)
+
+
+def _transpose_bits(builder: Any, rows: list[Any]) -> list[Any]:
+    """In each byte of eight rows, bit j of row k becomes bit k of row j."""
+    kind = rows[0].type
+    for gap, kept in (1, 0x55), (2, 0x33), (4, 0x0F):
+        shift, mask = kind([gap] * kind.count), kind([kept * 0x0101010101010101] * kind.count)
+        for low in (row for row in range(8) if not row & gap):
+            unlike = builder.xor(builder.lshr(rows[low], shift), rows[low + gap])
+            unlike = builder.and_(unlike, mask)
+            rows[low] = builder.xor(rows[low], builder.shl(unlike, shift))
+            rows[low + gap] = builder.xor(rows[low + gap], unlike)
+    return rows
+
+
+def _zip_bytes(builder: Any, rows: list[Any]) -> list[Any]:
+    """Take a byte from each of eight rows in turn, within halves, as processors can in one step."""
+    rows = [builder.bitcast(row, ir.VectorType(_BYTE, 32)) for row in rows]
+    orders = [
+        ir.VectorType(_INT32, 32)(
+            [start + sum(parts) for parts in product((0, 16), range(8), (0, 32))]
+        )
+        for start in (0, 8)
+    ]
+    for _ in range(3):
+        pairs = zip(rows[:4], rows[4:], strict=True)
+        rows = [builder.shuffle_vector(*pair, order) for pair in pairs for order in orders]
+    return rows

@@ -12,12 +12,10 @@ from typing import NamedTuple
 from pioche.engine.freecell.packed.packing import Opening
 from pioche.engine.freecell.packed.position import TO_HOME, Layout, Steps, step_target
 from pioche.engine.freecell.rules import Rules
-from pioche.engine.jit.bits import unsigned, widen
+from pioche.engine.jit.bits import widen
 from pioche.engine.jit.kernel import kernel
 from pioche.engine.jit.types import (
     Array,
-    ReadOnly,
-    Record,
     UInt16,
     array_of,
     column,
@@ -28,12 +26,12 @@ from pioche.engine.jit.types import (
 from pioche.solvers.freecell.guided.network import Network, is_tight, network_for
 from pioche.solvers.freecell.guided.playout import (
     FULL_NOISE,
-    MOST_STEPS,
-    Playout,
-    open_playouts,
-    play_out,
+    Attempt,
+    Playouts,
+    Run,
+    try_playouts,
 )
-from pioche.solvers.freecell.guided.policy import Policy, load_policy
+from pioche.solvers.freecell.guided.policy import load_policy
 from pioche.solvers.freecell.guided.search import (
     EXHAUSTED,
     NO_SOLUTION,
@@ -50,7 +48,8 @@ from pioche.solvers.freecell.guided.search import (
 from pioche.solvers.freecell.tables import trace
 from pioche.solvers.freecell.task import Task
 
-_STATES_BETWEEN_RETURNS = 30_000
+_STATES_BETWEEN_RETURNS = 150_000  # Of playouts.
+_VISIT_STATES = 3  # A search takes as long for one state as playouts do for so many.
 
 
 class Stage(NamedTuple):
@@ -120,43 +119,27 @@ def fast(task: Task) -> None:
     task.decide_by(search)
 
 
-class Attempt(Record):
-    """What came of the attempts on one opening."""
-
-    is_won: bool
-    states: int
-    moves: int
-    first_step: int  # Where its solution lies in the steps of the whole run.
-    end_step: int
-
-
-class _Run(NamedTuple):
-    layout: Layout
-    max_states: int
-    openings: ReadOnly[Array[Opening]]
-    attempts: Array[Attempt]
-    steps: Steps
-
-
 class Attempts:
     """The attempts' networks and memory, for one thread."""
 
     def __init__(self, rules: Rules, layout: Layout, schedule: Schedule, max_states: int) -> None:
         self._layout, self._max_states = layout, max_states
-        self._policy, self._playout = load_policy(), new_aligned(Playout)
+        self._policy, self._playouts = load_policy(), new_aligned(Playouts)
         self._noises = array_of(int, [noise * FULL_NOISE for noise in schedule.playouts])
         self._network, self._plans = network_for(rules), array_of(StoredPlan, [*schedule.searches])
         most_visits = max((plan.visits for plan in schedule.searches), default=0)
         self._space = new_workspace(Plan(most_visits, 0, 0))
+        self._reserve = _VISIT_STATES * sum(plan.visits for plan in schedule.searches)
         # No solution has more steps than it took states.
-        self._steps = empty(UInt16, 2 * _STATES_BETWEEN_RETURNS + MOST_STEPS + most_visits)
+        self._steps = empty(UInt16, 2 * _STATES_BETWEEN_RETURNS + most_visits)
 
     def run(self, openings: Array[Opening]) -> Array[Attempt]:
         """Try the openings in turn, or as many of them as take about 20 ms."""
         attempts, tried, used = zeros(Attempt, len(openings)), len(openings), 0
-        run = _Run(self._layout, self._max_states, openings, attempts, self._steps)
+        limits = self._max_states, _STATES_BETWEEN_RETURNS, self._reserve
+        run = Run(self._layout, *limits, openings, attempts, self._steps)
         if len(self._noises):
-            tried, used = try_playouts(run, self._playout, self._policy, self._noises)
+            tried, used = try_playouts(run, self._playouts, self._policy, self._noises)
         if len(self._plans) and not column(attempts, Attempt.is_won)[:tried].all():
             tried = _try_searches(run, self._space, self._network, self._plans, tried, used)
         return attempts[:tried]
@@ -175,35 +158,8 @@ class Attempts:
 
 
 @kernel
-def try_playouts(
-    run: _Run, playout: Playout, policy: Policy, noises: Array[int]
-) -> tuple[int, int]:
-    """Returns how many openings it tried, and how many steps it wrote."""
-    states = used = 0
-    for index in range(len(run.openings)):
-        opening, attempt = run.openings[index], run.attempts[index]
-        open_playouts(playout, run.layout, opening, 0)
-        for noise in noises:
-            playout.noise, most_steps = noise, min(MOST_STEPS, run.max_states - attempt.states - 1)
-            attempt.is_won = play_out(playout, run.layout, policy, most_steps)
-            attempt.states += playout.count + 1
-            # With no step at all, another playout would do no better.
-            if attempt.is_won or not playout.count or attempt.states >= run.max_states:
-                break
-        if attempt.is_won:
-            for taken in range(playout.count):
-                run.steps[unsigned(used + taken)] = playout.steps[taken]
-            attempt.moves, attempt.first_step = playout.cost + opening.count, used
-            attempt.end_step = used = used + playout.count
-        states += attempt.states
-        if states >= _STATES_BETWEEN_RETURNS:
-            return index + 1, used
-    return len(run.openings), used
-
-
-@kernel
 def _try_searches(
-    run: _Run, space: Workspace, network: Network, plans: Array[StoredPlan], count: int, used: int
+    run: Run, space: Workspace, network: Network, plans: Array[StoredPlan], count: int, used: int
 ) -> int:
     """Search those of the first `count` openings that are not won. Returns how many it passed."""
     states, state = 0, space.state
@@ -215,7 +171,7 @@ def _try_searches(
             begin(space, run.layout, opening, plan)
             status = advance(space, run.layout, network, run.max_states - attempt.states)
             attempt.states += state.visited
-            states += state.visited
+            states += _VISIT_STATES * state.visited
             if state.best_cost != NO_SOLUTION:
                 attempt.is_won, attempt.first_step = True, used
                 attempt.moves = state.best_cost + opening.count
@@ -226,6 +182,6 @@ def _try_searches(
                     attempt.moves -= plan.home_cost * (step_target(widen(step)) == TO_HOME)
             if status == EXHAUSTED:
                 break
-        if states >= _STATES_BETWEEN_RETURNS:
+        if states >= run.pause:
             return index + 1
     return count

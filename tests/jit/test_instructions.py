@@ -1,6 +1,6 @@
 """Each instruction's machine code, against the plain function that stands for it."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pytest
@@ -10,15 +10,18 @@ from hypothesis import strategies as st
 from pioche.engine.jit.bits import highest_bit, lowest_bit, popcount, shift_right
 from pioche.engine.jit.kernel import kernel
 from pioche.engine.jit.members import members
-from pioche.engine.jit.types import Array, Array2, Float32, Int16, Record, UInt8, new
+from pioche.engine.jit.types import Array, Array2, Array3, Float32, Int8, Int16, Record, UInt8, new
 from pioche.engine.jit.vectors import (
     LANES,
     add_to_rows,
     dot,
+    put_lane,
     read_out,
     read_rows,
     spread,
+    spread_lanes,
     sum_rows,
+    take_lane,
     weigh,
 )
 
@@ -28,6 +31,7 @@ WORDS = st.integers(-(2**63), 2**63 - 1)
 
 class Vectors(Record):
     table: Annotated[Array2[Int16], 64, LANES]
+    small: Annotated[Array2[Int8], 6, LANES]
     total: Annotated[Array[Int16], LANES]
     rows: Annotated[Array[UInt8], 3]
     weights: Annotated[Array2[Float32], LANES, LANES]
@@ -50,7 +54,8 @@ def of_vectors(given: Vectors, word: int) -> tuple[int, int, float, float]:
     add_to_rows(table, given.total, given.rows)
     weigh(given.layer, weights, weights[0])
     spread(given.codes, (word, ~word, word >> 3))
-    whole = read_out(given.total, table[1]), read_rows(table[2], table[3], table, (4, 5))
+    sum_rows(given.small[0], given.small[1], given.small, (2, 3))
+    whole = read_out(given.total, table[1]), read_rows(given.small[0], given.small, (4, 5))
     return whole[0], whole[1], read_out(given.layer, weights[1]), dot(given.layer, weights[2])
 
 
@@ -66,5 +71,34 @@ def test_vectors(word):
     ours, plain, rng = new(Vectors), new(Vectors), np.random.default_rng(abs(word))
     for name, low in ("table", -9), ("weights", -9), ("rows", 0):  # Whole numbers sum exactly.
         ours[name] = plain[name] = rng.integers(low, 10, ours[name].shape)
+    ours.small = plain.small = rng.integers(-128, 128, ours.small.shape)
     assert of_vectors(ours, word) == of_vectors.__wrapped__(plain, word)
+    assert ours.tobytes() == plain.tobytes()
+
+
+class Pair(NamedTuple):
+    first: int
+    second: int
+
+
+class Lanes(Record):
+    pairs: Annotated[Array2[int], 2, 8]
+    sets: Annotated[Array2[int], 16, 8]
+    codes: Annotated[Array3[UInt8], 8, 2, 64]
+
+
+@kernel
+def of_lanes(lanes: Lanes) -> None:
+    for lane in range(8):
+        pair = take_lane(lanes.pairs, lane, Pair)
+        put_lane(lanes.pairs, lane, (pair.second ^ lane, pair.first))
+    spread_lanes(lanes.codes, lanes.sets)
+
+
+def test_lanes():
+    ours, plain, rng = new(Lanes), new(Lanes), np.random.default_rng(1)
+    for name in "pairs", "sets":
+        ours[name] = plain[name] = rng.integers(-(2**63), 2**63, ours[name].shape)
+    of_lanes(ours)
+    of_lanes.__wrapped__(plain)
     assert ours.tobytes() == plain.tobytes()

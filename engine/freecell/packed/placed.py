@@ -30,6 +30,7 @@ from pioche.engine.freecell.packed.position import (
     built_on,
     load,
     move,
+    move_off,
     new_layout,
     step_card,
     step_of,
@@ -96,18 +97,14 @@ def place_opening(layout: Layout, opening: Opening, placed: Placed, ends: Ends) 
 
 @inlined
 def take_step(layout: Layout, placed: Placed, step: Step) -> CardSet:
-    """Make a legal step, and return the cards that moved. Of several vacancies, it takes the first.
-
-    The layout must hold this position's deal, or none.
-    """
+    """Make a legal step, and return the cards that moved. It takes the first vacancy."""
     head, target, before = step_card(step), step_target(step), load(placed.position)
     below, place = widen(placed.under[unsigned(head)]), AT_HOME
     if target < CARDS:
         place = widen(placed.place[unsigned(target)])
     elif target != TO_HOME:
         place = lowest_bit(~placed.filled & (-1 << (FIRST_CELL * (target == TO_CELL))))
-    store(placed.position, move(layout, before, step))
-    placed.position.exposed |= (1 << below) & DECK  # With no deal, `move` cannot know this.
+    store(placed.position, move_off(layout, before, step, (1 << below) & DECK))
     vacated = (below >= CARDS) << widen(placed.place[unsigned(head)])
     placed.filled = (placed.filled & ~vacated) | ((target != TO_HOME) << place)
     placed.under[unsigned(head)] = target

@@ -256,10 +256,16 @@ def under(layout: Layout, position: Position, card: int) -> CardSet:
 @inlined
 def move(layout: Layout, position: Position, step: Step) -> Position:
     """The position after a legal step, before any automatic move."""
-    card, target = step_card(step), step_target(step)
-    moved, covered = 1 << card, (1 << target) & DECK
+    return move_off(layout, position, step, under(layout, position, step_card(step)))
+
+
+@inlined
+def move_off(layout: Layout, position: Position, step: Step, uncovered: CardSet) -> Position:
+    """`move`, for a caller that knows what the card lies on."""
+    target = step_target(step)
+    moved, covered = 1 << step_card(step), (1 << target) & DECK
     to_home, to_cell = moved * (target == TO_HOME), moved * (target == TO_CELL)
-    exposed = position.exposed | under(layout, position, card) | (moved & position.cells)
+    exposed = position.exposed | uncovered | (moved & position.cells)
     return Position(
         position.home | to_home,
         (position.cells & ~moved) | to_cell,

@@ -1,6 +1,7 @@
 """Playouts: take the policy's best step again and again, with no queue, value or table.
 
-They are for games built in alternating colours.
+They are for games built in alternating colours. Several deals are played abreast, a step at a time:
+vector instructions work on all their sets of cards at once, and one deal's waits fill with others.
 """
 
 from typing import Annotated, NamedTuple
@@ -9,13 +10,12 @@ import numpy as np
 
 from pioche.engine.freecell.packed.packing import Ends, Opening, pack
 from pioche.engine.freecell.packed.position import (
-    ACES,
     DECK,
+    SINGLE,
     STEP_BITS,
     TO_CELL,
     TO_EMPTY,
     TO_HOME,
-    TWOS,
     CardSet,
     Layout,
     Position,
@@ -23,158 +23,335 @@ from pioche.engine.freecell.packed.position import (
     Steps,
     StoredPosition,
     as_dealt,
-    is_won,
+    automatic,
     load,
+    move_off,
+    new_layout,
     parents,
-    play,
-    settle,
     step_card,
     step_of,
+    step_target,
     store,
 )
-from pioche.engine.freecell.packed.steps import moves_aside
-from pioche.engine.jit.bits import shift_right, unsigned, widen
-from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.freecell.rules import CARDS, Rules
+from pioche.engine.jit.bits import lowest_bit, unsigned, widen
+from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.members import members
-from pioche.engine.jit.types import Array, Record
-from pioche.engine.jit.vectors import read_rows, sum_rows
-from pioche.solvers.freecell.guided.features import Codes
-from pioche.solvers.freecell.guided.network import OUTPUT_BITS, Vector
+from pioche.engine.jit.types import Array, Array2, Int8, ReadOnly, Record
+from pioche.engine.jit.vectors import LANES, put_lane, read_rows, sum_rows, take_lane
+from pioche.solvers.freecell.guided.features import NO_CARD, first_card
 from pioche.solvers.freecell.guided.policy import (
+    ABREAST,
     BUILD,
     FILL,
     HOME,
+    LOGIT,
     PARK,
+    BytePolicy,
+    Candidates,
+    Lanes,
     Past,
     Piles,
-    Policy,
+    alternating,
+    clear_piles,
     covered_rows,
-    list_candidates,
-    move_piles,
+    describe,
+    expose,
+    lay,
     moved_rows,
-    open_piles,
+    outlook_of,
 )
 from pioche.solvers.freecell.tables import scramble
 
 MOST_STEPS = 100
 _NO_STEP = -(1 << 62)
+_PARENTS = np.array([parents(new_layout(Rules()), 1 << card) for card in range(CARDS)], np.int64)
 
 # Adding Gumbel's noise to logits and taking the best is drawing from their softmax. The table is
-# so coarse that no machine's logarithm rounds it differently.
-_DRAW_BITS, _GUMBEL_BITS = 8, 4
-_QUANTILES = (np.arange(1 << _DRAW_BITS) + 0.5) / (1 << _DRAW_BITS)
-_GUMBEL = np.rint(-np.log(-np.log(_QUANTILES)) * (1 << _GUMBEL_BITS)).astype(np.int8)
-FULL_NOISE = 1 << (OUTPUT_BITS - _GUMBEL_BITS)
+# shuffled, and so coarse that no machine's logarithm rounds it differently.
+_OFFSETS, _DRAWS, _LEVELS = 1024, 512, 256
+_SHUFFLED = np.argsort([pow(draw, 65, 1543) for draw in range(_OFFSETS + _DRAWS)], kind="stable")
+_QUANTILES = (_SHUFFLED % _LEVELS + 0.5) / _LEVELS
+_GUMBEL = np.rint(-np.log(-np.log(_QUANTILES)) * LOGIT).astype(np.int8)
+FULL_NOISE = 16
 
 
 class Playout(Record):
-    codes: Codes
-    hidden: Vector
+    """What a lane is playing."""
+
     root: StoredPosition
     root_piles: Piles
-    piles: Piles
-    ends: Ends
+    opening: int  # Its index in the run,
+    turn: int  # and how many of its playouts came before.
     noise: int  # 0 for the best steps; FULL_NOISE to draw them by their odds.
     random: int
-    count: int  # Of the last playout's steps,
-    cost: int  # and of its moves other than those home.
+    most_steps: int
+    count: int  # Of the steps so far,
+    carried: int  # and of the cards that moved with the head of a series.
+    is_won: bool
     steps: Annotated[Steps, MOST_STEPS]
 
 
-class _Alternating(NamedTuple):
-    """A layout of a game built in alternating colours, in which the compiler sees constants."""
-
-    cells: int
-    columns: int
-    series: int
-    fillers: int
-    dealt_on: Array[CardSet]
-    by_suit: int
-    always_safe: int
-    horne_safe: int
-    raymond_safe: int
+class _Taken(NamedTuple):
+    step: Step
+    uncovered: CardSet
+    dug: CardSet
 
 
-@subroutine
-def open_playouts(playout: Playout, layout: Layout, opening: Opening, seed: int) -> None:
-    layout = _alternating(layout)
-    store(playout.root, settle(layout, pack(layout, opening, playout.ends)))
-    open_piles(playout.root_piles, layout, opening)
-    playout.random = seed << STEP_BITS
+class _Noise(NamedTuple):
+    strength: int
+    offset: int  # Where in the table a position's draws begin.
 
 
-@subroutine
-def play_out(playout: Playout, layout: Layout, policy: Policy, most_steps: int) -> bool:
-    """Play from the opening until the game is won or no step is left, and say if it is won."""
-    playout.piles, fixed = playout.root_piles, _alternating(layout)
-    position, past, count, cost = load(playout.root), Past(0, 0), 0, 0
-    while not is_won(position) and count < most_steps:
-        scored = _best_step(playout, fixed, policy, position, past)
-        if scored == _NO_STEP:
-            break
-        playout.steps[unsigned(count)] = step = scored & ((1 << STEP_BITS) - 1)
-        count += 1
-        cost += moves_aside(fixed, position, step)
-        position, past = follow(fixed, position, playout.piles, past, step)
-    playout.count, playout.cost = count, cost
-    return is_won(position)
+class Playouts(Record):
+    hidden: Annotated[Array[Int8], LANES]
+    taken: Annotated[Array2[int], len(_Taken._fields), ABREAST]
+    chosen: Annotated[Array[Step], ABREAST]
+    last_laid: Annotated[Array[int], ABREAST]
+    lanes: Lanes
+    each: Annotated[Array[Playout], ABREAST]
+    ends: Ends
 
 
-@inlined
-def follow(
-    layout: Layout, before: Position, piles: Piles, past: Past, step: Step
-) -> tuple[Position, Past]:
-    """Take a step. The cards moved since the last progress are tabu.
+class Attempt(Record):
+    """What came of the attempts on one opening."""
 
-    Progress is a card going home or leaving the place where it was dealt. Neither can be undone,
-    so a playout cannot go round in circles.
+    is_won: bool
+    states: int
+    moves: int
+    first_step: int  # Where its solution lies in the steps of the whole run.
+    end_step: int
+
+
+class Run(NamedTuple):
+    layout: Layout
+    max_states: int  # For each opening.
+    pause: int  # No further opening is begun after this many states,
+    reserve: int  # of which an opening that is not won counts for this many more.
+    openings: ReadOnly[Array[Opening]]
+    attempts: Array[Attempt]
+    steps: Steps
+
+
+@kernel
+def try_playouts(
+    run: Run, playouts: Playouts, policy: BytePolicy, noises: Array[int]
+) -> tuple[int, int]:
+    """Play each opening with each noise, until one wins.
+
+    Returns how many openings it tried, and how many steps it wrote.
     """
-    card, after = step_card(step), play(layout, before, step)
-    dug = piles.pile[piles.under[unsigned(card)]]
-    move_piles(piles, layout, before, step)
-    is_idle = (as_dealt(after) == as_dealt(before)) & (after.home == before.home)
-    return after, Past((past.tabu * is_idle) | (1 << card), dug)
+    tried = used = states = busy = 0
+    while True:
+        for lane in members(~busy & ((1 << ABREAST) - 1)):
+            if tried < len(run.openings) and states < run.pause:
+                open_lane(playouts, widen(lane), run.layout, run.openings[tried])
+                playouts.each[lane].opening = tried
+                _begin_turn(playouts, widen(lane), run, noises, 0)
+                busy, tried = busy | (1 << widen(lane)), tried + 1
+        if not busy:
+            return tried, used
+        describe(playouts.lanes, run.layout)
+        moving = choose_steps(playouts, run.layout, policy, busy)
+        going = take_steps(playouts, run.layout, moving)
+        for lane in members(busy & ~going):
+            playout = playouts.each[lane]
+            attempt, turn = run.attempts[playout.opening], playout.turn + 1
+            attempt.states += playout.count + 1
+            states += playout.count + 1
+            if playout.is_won:
+                used = _keep_solution(run, playout, used)
+            # With no step at all, another playout would do no better.
+            elif turn < len(noises) and playout.count and attempt.states < run.max_states:
+                _begin_turn(playouts, widen(lane), run, noises, turn)
+                continue
+            else:
+                states += run.reserve
+            busy ^= 1 << widen(lane)
 
 
 @inlined
-def _alternating(layout: Layout) -> Layout:
-    rules = layout.cells, layout.columns, layout.series, layout.fillers
-    fixed = _Alternating(*rules, layout.dealt_on, 0, ACES | TWOS, DECK, DECK)
-    return fixed  # type: ignore[return-value]  # It has every field that a playout reads.
+def _begin_turn(playouts: Playouts, lane: int, run: Run, noises: Array[int], turn: int) -> None:
+    playout = playouts.each[unsigned(lane)]
+    playout.turn, playout.noise = turn, noises[turn]
+    playouts.lanes.choosy[unsigned(lane)] = DECK * (turn == 0)
+    states_left = run.max_states - run.attempts[playout.opening].states
+    restart_lane(playouts, lane, min(MOST_STEPS, states_left - 1))
 
 
 @inlined
-def _best_step(
-    playout: Playout, layout: Layout, policy: Policy, position: Position, past: Past
-) -> int:
+def _keep_solution(run: Run, playout: Playout, used: int) -> int:
+    attempt = run.attempts[playout.opening]
+    moves = run.openings[playout.opening].count
+    moves += 2 * playout.carried * (run.layout.series == SINGLE)
+    for taken in range(playout.count):
+        run.steps[unsigned(used + taken)] = step = playout.steps[taken]
+        moves += step_target(widen(step)) != TO_HOME
+    attempt.is_won, attempt.moves = True, moves
+    attempt.first_step, attempt.end_step = used, used + playout.count
+    return attempt.end_step
+
+
+@kernel
+def open_lane(playouts: Playouts, lane: int, layout: Layout, opening: ReadOnly[Opening]) -> None:
+    playout, fixed = playouts.each[lane], alternating(layout)
+    piles, position, playout.random = playout.root_piles, pack(fixed, opening, playouts.ends), 0
+    clear_piles(piles)
+    for index in range(opening.count):
+        card = opening.cards[index]
+        lay(piles, card, first_card(layout.dealt_on[card]))
+    for card in members(position.exposed):
+        expose(piles, card)
+    store(playout.root, _settle(piles, fixed, position))
+
+
+@kernel
+def restart_lane(playouts: Playouts, lane: int, most_steps: int) -> None:
+    lanes, playout = playouts.lanes, playouts.each[lane]
+    lanes.piles[lane] = playout.root_piles
+    put_lane(lanes.positions, lane, load(playout.root))
+    put_lane(lanes.pasts, lane, Past(0, 0))
+    playout.most_steps, playout.count, playout.carried = most_steps, 0, 0
+    playout.is_won = _plays_itself(playout.root_piles, playout.root.home)
+
+
+@kernel
+def choose_steps(playouts: Playouts, layout: Layout, policy: BytePolicy, busy: int) -> int:
+    """Choose a step in each of these lanes, once described. Returns those that have one."""
+    moving, fixed = 0, alternating(layout)
+    for lane in members(busy):
+        playout = playouts.each[lane]
+        if playout.count < playout.most_steps and not playout.is_won:
+            scored = _best_step(playouts, fixed, policy, lane)
+            playouts.chosen[lane] = scored & ((1 << STEP_BITS) - 1)
+            moving |= (scored != _NO_STEP) << widen(lane)
+    return moving
+
+
+@inlined
+def _best_step(playouts: Playouts, layout: Layout, policy: BytePolicy, lane: int) -> int:
     """Each kind of step has a loop of its own, in which its rows' offsets are constants."""
-    piles, codes, best = playout.piles, playout.codes, _NO_STEP
-    candidates = list_candidates(layout, position, piles, past, codes)
-    sum_rows(playout.hidden, policy.bias, policy.rows, candidates.rows)
-    playout.random += 1 << STEP_BITS
+    lanes, playout, hidden, best = playouts.lanes, playouts.each[lane], playouts.hidden, _NO_STEP
+    piles, codes, outlook = lanes.piles[lane], lanes.codes[lane], outlook_of(lanes, layout, lane)
+    candidates = take_lane(lanes.candidates, lane, Candidates)
+    playout.random += 1
+    noise = _Noise(playout.noise << STEP_BITS, (scramble(playout.random) >> 32) & (_OFFSETS - 1))
+    sum_rows(hidden, policy.bias, policy.rows, outlook.rows)
     for card in members(candidates.builds):
-        moved = moved_rows(piles, codes, candidates, BUILD, card)
-        for target in members(parents(layout, 1 << widen(card)) & position.exposed):
-            rows = moved + covered_rows(piles, codes, candidates, target)
-            best = max(best, _scored(playout, policy, rows, card, widen(target)))
+        moved = moved_rows(piles, codes, outlook, BUILD, card)
+        for target in members(_PARENTS[card] & take_lane(lanes.positions, lane, Position).exposed):
+            rows = moved + covered_rows(piles, codes, outlook, target)
+            best = max(best, _scored(hidden, policy, rows, noise, card, widen(target)))
     for card in members(candidates.homes):
-        moved = moved_rows(piles, codes, candidates, HOME, card)
-        best = max(best, _scored(playout, policy, moved, card, TO_HOME))
+        moved = moved_rows(piles, codes, outlook, HOME, card)
+        best = max(best, _scored(hidden, policy, moved, noise, card, TO_HOME))
     for card in members(candidates.parks):
-        moved = moved_rows(piles, codes, candidates, PARK, card)
-        best = max(best, _scored(playout, policy, moved, card, TO_CELL))
+        moved = moved_rows(piles, codes, outlook, PARK, card)
+        best = max(best, _scored(hidden, policy, moved, noise, card, TO_CELL))
     for card in members(candidates.fills):
-        moved = moved_rows(piles, codes, candidates, FILL, card)
-        best = max(best, _scored(playout, policy, moved, card, TO_EMPTY))
+        moved = moved_rows(piles, codes, outlook, FILL, card)
+        best = max(best, _scored(hidden, policy, moved, noise, card, TO_EMPTY))
     return best
 
 
 @inlined
-def _scored(playout: Playout, policy: Policy, rows: tuple[int, ...], card: int, target: int) -> int:
+def _scored(
+    hidden: Array[Int8],
+    policy: BytePolicy,
+    rows: tuple[int, ...],
+    noise: _Noise,
+    card: int,
+    target: int,
+) -> int:
     """A step's score, with the step in its low bits, so that `max` chooses without a branch."""
     step = step_of(widen(card), target)
-    score = read_rows(playout.hidden, policy.step_head, policy.rows, rows)
-    if playout.noise:
-        draw = shift_right(scramble(playout.random | step), 64 - _DRAW_BITS)
-        score += playout.noise * _GUMBEL[unsigned(draw)]
-    return (score << STEP_BITS) | step
+    draw = _GUMBEL[unsigned(noise.offset + widen(card) + (step_of(0, target) & (_DRAWS - 1)))]
+    score = read_rows(hidden, policy.rows, rows) * (FULL_NOISE << STEP_BITS)
+    return score + noise.strength * draw + step
+
+
+@kernel
+def take_steps(playouts: Playouts, layout: Layout, moving: int) -> int:
+    """Take the chosen step in each of these lanes. Returns those that are not won by it.
+
+    The cards moved since the last progress are tabu. Progress is a card going home or leaving the
+    place where it was dealt. Neither can be undone, so a playout cannot go round in circles.
+    """
+    lanes, fixed = playouts.lanes, alternating(layout)
+    _move_piles(playouts, moving)
+    unsettled = 0
+    for lane in range(ABREAST):
+        step, uncovered, dug = take_lane(playouts.taken, lane, _Taken)
+        before = take_lane(lanes.positions, lane, Position)
+        after = move_off(fixed, before, step, uncovered)
+        ready, moved = automatic(fixed, after), 1 << step_card(step)
+        progress = ready | (moved & (as_dealt(before) | after.home))
+        tabu = take_lane(lanes.pasts, lane, Past).tabu * (progress == 0)
+        put_lane(lanes.positions, lane, after)
+        put_lane(lanes.pasts, lane, Past(tabu | moved, dug))
+        unsettled |= (ready != 0) << lane
+
+    for each in members(unsettled & moving):
+        piles, position = lanes.piles[each], take_lane(lanes.positions, each, Position)
+        position = _settle(piles, fixed, position)
+        put_lane(lanes.positions, each, position)
+        playouts.each[each].is_won = is_won = _plays_itself(piles, position.home)
+        moving ^= is_won << widen(each)
+    return moving
+
+
+@inlined
+def _move_piles(playouts: Playouts, moving: int) -> None:
+    """Record the chosen steps, and lay their cards.
+
+    The rest of every series is laid in one loop, since the end of a short loop is hard to predict.
+    """
+    lanes, left = playouts.lanes, 0
+    for lane in members(moving):
+        piles, playout = lanes.piles[lane], playouts.each[lane]
+        step = playouts.chosen[lane]
+        playout.steps[unsigned(playout.count)] = step
+        playout.count += 1
+        card, target = unsigned(step_card(step)), step_target(step)
+        uncovered = piles.under[0, card]
+        taken = _Taken(step, (1 << widen(uncovered)) & DECK, piles.pile[uncovered])
+        put_lane(playouts.taken, lane, taken)
+        expose(piles, uncovered)
+        below = unsigned(target if target < CARDS else NO_CARD)
+        left |= _lay_next(playouts, lane, card, below) << widen(lane)
+    while left:
+        each = unsigned(lowest_bit(left))
+        below = unsigned(playouts.last_laid[each])
+        playouts.each[each].carried += 1
+        goes_on = _lay_next(playouts, each, lanes.piles[each].over[below], below)
+        left &= left - 1 + goes_on
+
+
+@inlined
+def _lay_next(playouts: Playouts, lane: int, card: int, below: int) -> int:
+    """Returns 1 if the series goes on."""
+    piles, before = playouts.lanes.piles[lane], take_lane(playouts.lanes.positions, lane, Position)
+    lay(piles, card, below)
+    expose(piles, card)
+    playouts.last_laid[lane] = card
+    return (~(before.exposed | before.cells) >> widen(card)) & 1
+
+
+@inlined
+def _plays_itself(piles: Piles, home: CardSet) -> bool:
+    """With no blocker in play, the lowest card is always free and safe."""
+    return not piles.blockers & ~home
+
+
+@inlined
+def _settle(piles: Piles, layout: Layout, position: Position) -> Position:
+    """`settle`, which stops as soon as the rest plays itself."""
+    while True:
+        ready = automatic(layout, position)
+        if not ready or _plays_itself(piles, position.home):
+            return position
+        card = lowest_bit(ready)
+        uncovered = piles.under[0, unsigned(card)]
+        expose(piles, uncovered)
+        step = step_of(card, TO_HOME)
+        position = move_off(layout, position, step, (1 << widen(uncovered)) & DECK)
