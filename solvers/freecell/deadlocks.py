@@ -55,8 +55,10 @@ class Deadlocks(Record):
     dealt_waiting: _ByCard  # Those that wait for the card while it lies as dealt,
     waiting: _ByCard  # and those that wait for it now.
     dealt_stuck: CardSet  # The cards that wait for themselves while they lie as dealt.
-    moves: int  # The bound of the position last measured,
-    involved: CardSet  # and the cards that may be in its deadlocks.
+    # Of the position last examined:
+    stuck: CardSet  # the cards whose groups wait for themselves,
+    unstuck: CardSet  # the others that lie on a card,
+    tangle: CardSet  # and those of them that may be in deadlocks.
     head: Annotated[Array[int], CARDS]  # By card: the head of its group.
     group: _ByCard  # For a head: the cards of its group.
     partners: _ByCard  # Those that the card waits for and that wait for it.
@@ -84,12 +86,9 @@ def prepare_deal(layout: Layout, position: Position, deadlocks: Deadlocks) -> No
 
 @subroutine
 def least_moves_aside(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
-    """The bound. Leaves in `deadlocks` what `lasting_deadlocks` needs."""
-    moves, tangle = _plain_deadlocks(layout, position, deadlocks)
-    if tangle:
-        moves += _remembered(layout, position, deadlocks, tangle)
-    deadlocks.moves = moves
-    return moves
+    """The bound."""
+    moves = examine(layout, position, deadlocks)
+    return moves + _remembered(layout, position, deadlocks, deadlocks.tangle, 0, CARDS)
 
 
 @subroutine
@@ -99,43 +98,97 @@ def least_moves_aside_afresh(layout: Layout, position: Position, deadlocks: Dead
     for card in range(CARDS):
         deadlocks.dealt_waiting[card] = 0
     prepare_deal(layout, position, deadlocks)
-    moves, tangle = _plain_deadlocks(layout, position, deadlocks)
-    return moves + _fewest_to_untangle(deadlocks, tangle)
+    moves = examine(layout, position, deadlocks)
+    return moves + _fewest_to_untangle(deadlocks, deadlocks.tangle, 0, CARDS)
 
 
-@inlined
-def _plain_deadlocks(
-    layout: Layout, position: Position, deadlocks: Deadlocks
-) -> tuple[int, CardSet]:
-    """The moves owed by cards that wait for themselves, and the tangle that is left."""
+@subroutine
+def examine(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
+    """Find the tangle. Returns the moves owed besides, by groups that wait for themselves."""
     stuck = _note_waiting(layout, position, deadlocks)
     covering = as_dealt(position) | built(position)
-    cards, moves = _without_groups(deadlocks, covering, stuck)
-    tangle = _tangled(deadlocks, cards)
-    deadlocks.involved = (covering & ~cards) | tangle
-    return moves, tangle
+    deadlocks.unstuck, moves = _without_groups(deadlocks, covering, stuck)
+    deadlocks.stuck = covering & ~deadlocks.unstuck
+    deadlocks.tangle = _tangled(deadlocks, deadlocks.unstuck)
+    return moves
 
 
 @inlined
-def lasting_deadlocks(
-    layout: Layout, position: Position, deadlocks: Deadlocks, parked: CardSet, step: Step
+def quick_bound(
+    layout: Layout, position: Position, deadlocks: Deadlocks, moves: int, dig: tuple[CardSet, Step]
 ) -> int:
-    """A quick bound for a child of the position last measured, without building the child.
+    """At most the bound after a dig from the position last examined, whose own is `moves`.
 
     A move breaks at most one of the deadlocks counted, and none unless its group is in one.
     """
-    card, target = step_card(step), step_target(step)
-    aside = parked | ((target != TO_HOME) << card)
+    aside, involved = _moved_aside(dig), deadlocks.stuck | deadlocks.tangle
     if layout.series == SINGLE:
-        moves = deadlocks.moves - popcount(aside & deadlocks.involved)
-        lands_badly = target < CARDS and ((deadlocks.waiting[unsigned(target)] >> card) & 1) != 0
-        return moves + (lands_badly and not (position.bases >> target) & 1)
-    moves = deadlocks.moves
+        lands_badly = (_waiting_after(position, deadlocks, dig[1]) >> step_card(dig[1])) & 1
+        return moves - popcount(aside & involved) + lands_badly
     while aside:
         group = _group_of(deadlocks, lowest_bit(aside))
-        moves -= (group & deadlocks.involved) != 0
+        moves -= (group & involved) != 0
         aside &= ~group
     return moves
+
+
+@inlined
+def bound_after(
+    layout: Layout,
+    position: Position,
+    deadlocks: Deadlocks,
+    moves: int,
+    dig: tuple[CardSet, Step],
+    after: Position,
+) -> int:
+    """The whole bound after that dig. Where cards move singly, it is updated, not found afresh."""
+    if layout.series != SINGLE:
+        return least_moves_aside(layout, after, deadlocks)
+    card, aside = step_card(dig[1]), _moved_aside(dig)
+    bound = quick_bound(layout, position, deadlocks, moves, dig)
+    before = deadlocks.waiting[unsigned(card)]
+    deadlocks.waiting[unsigned(card)] = _waiting_after(position, deadlocks, dig[1])
+    joining = _new_tangle(deadlocks, card, deadlocks.unstuck & ~aside)
+    if joining or aside & deadlocks.tangle:
+        # A card that leaves the tangle saves at most a move, and one that joins adds at most one.
+        earlier = moves - popcount(deadlocks.stuck)
+        least, most = earlier - popcount(aside & deadlocks.tangle), earlier + (joining != 0)
+        tangle = _tangled(deadlocks, (deadlocks.tangle & ~aside) | joining)
+        bound += _remembered(layout, after, deadlocks, tangle, least, most) - least
+    deadlocks.waiting[unsigned(card)] = before
+    return bound
+
+
+@inlined
+def _new_tangle(deadlocks: Deadlocks, card: int, others: CardSet) -> CardSet:
+    """All that wait for a card, however indirectly, if it is among them only through `others`."""
+    pending, held = deadlocks.waiting[unsigned(card)], 0
+    if (pending >> card) & 1:
+        return 0
+    while pending & others & ~held:
+        other = lowest_bit(pending & others & ~held)
+        pending, held = pending | deadlocks.waiting[unsigned(other)], held | (1 << other)
+    return held | (1 << card) if (pending >> card) & 1 else 0
+
+
+@inlined
+def _moved_aside(dig: tuple[CardSet, Step]) -> CardSet:
+    parked, step = dig
+    return parked | ((step_target(step) != TO_HOME) << step_card(step))
+
+
+@inlined
+def _waiting_after(position: Position, deadlocks: Deadlocks, step: Step) -> CardSet:
+    """The cards that will wait for the one that this step moves."""
+    target = step_target(step)
+    return _waiting_on(position, deadlocks, min(target, CARDS - 1)) * (target < CARDS)
+
+
+@inlined
+def _waiting_on(position: Position, deadlocks: Deadlocks, parent: int) -> CardSet:
+    """The cards that wait for any card on this parent."""
+    inherited = deadlocks.waiting[unsigned(parent)] & (((position.bases >> parent) & 1) - 1)
+    return inherited | _suit_from(parent)
 
 
 @inlined
@@ -168,9 +221,8 @@ def _note_waiting(layout: Layout, position: Position, deadlocks: Deadlocks) -> C
         card = highest_bit(pending)  # Parents come before their children.
         pending ^= 1 << card
         parent = lowest_bit(parents_under(layout, position, 1 << card))
-        inherited = deadlocks.waiting[unsigned(parent)] & (((position.bases >> parent) & 1) - 1)
-        deadlocks.waiting[unsigned(card)] = inherited | _suit_from(parent)
-        stuck |= inherited & (1 << card)
+        deadlocks.waiting[unsigned(card)] = waiting = _waiting_on(position, deadlocks, parent)
+        stuck |= waiting & (1 << card)
         if layout.series != SINGLE:
             head = deadlocks.head[unsigned(parent)]
             deadlocks.head[unsigned(card)] = head
@@ -195,8 +247,12 @@ def _tangled(deadlocks: Deadlocks, cards: CardSet) -> CardSet:
         cards = waiting & holding
 
 
-@inlined
-def _remembered(layout: Layout, position: Position, deadlocks: Deadlocks, tangle: CardSet) -> int:
+@subroutine
+def _remembered(
+    layout: Layout, position: Position, deadlocks: Deadlocks, tangle: CardSet, least: int, most: int
+) -> int:
+    if not tangle:
+        return 0
     support = layer = tangle
     while layer:
         layer = parents_under(layout, position, layer) & ~support
@@ -208,16 +264,19 @@ def _remembered(layout: Layout, position: Position, deadlocks: Deadlocks, tangle
     key = tangle, on_first, on_second, bases
     if (memo.cards, memo.on_first, memo.on_second, memo.bases) != key:
         memo.cards, memo.on_first, memo.on_second, memo.bases = key
-        memo.moves = _fewest_to_untangle(deadlocks, tangle)
+        memo.moves = _fewest_to_untangle(deadlocks, tangle, least, most)
     return memo.moves
 
 
 @subroutine
-def _fewest_to_untangle(deadlocks: Deadlocks, tangle: CardSet) -> int:
-    """Branch and bound over which groups move: first for the pairs, then for longer cycles."""
+def _fewest_to_untangle(deadlocks: Deadlocks, tangle: CardSet, least: int, most: int) -> int:
+    """Branch and bound over which groups move: first for the pairs, then for longer cycles.
+
+    The answer is known to be from `least` to `most`.
+    """
     _note_pairs(deadlocks, tangle)
-    count, fewest = _branch(deadlocks, 0, tangle, 0, 0), CARDS
-    while count:
+    count, fewest = _branch(deadlocks, 0, tangle, 0, 0), most
+    while count and fewest > least:
         count -= 1
         branch = deadlocks.branches[unsigned(count)]
         cards, kept, moves = branch.cards, branch.kept, branch.moves

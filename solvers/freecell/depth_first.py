@@ -21,11 +21,18 @@ from pioche.engine.jit.bits import popcount, prefetch, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.types import Array, Int16, Int32, Record, UInt16, new, zeros
 from pioche.solvers.freecell.digs import MAX_DIGS, Digs, after_dig, list_digs, steps_of_digs, unpark
-from pioche.solvers.freecell.tables import KeyTable, add_key, copy_keys, first_slot
+from pioche.solvers.freecell.meter import Meter, OutOfBudget
+from pioche.solvers.freecell.result import MEMORY_LIMIT
+from pioche.solvers.freecell.tables import first_slot, hash_of
 from pioche.solvers.freecell.task import Search, Task
 
 _RUNNING, _WON, _EXHAUSTED, _TABLE_FULL, _STACK_FULL = range(5)
 _SHARE_OF_MEMORY = 0.85
+# Old and new tables stand side by side while keys move, so the last step is a large one.
+_GROWTH, _LAST_GROWTH = 3, 8
+_LEAST_SLOTS, _MOST_SLOTS = 2**10, 2**32 - 1
+_LOAD, _LAST_LOAD = 0.7, 0.92
+_SLOTS_BETWEEN_RETURNS = 2**21
 
 
 class _Child(Keyed):
@@ -61,7 +68,7 @@ class DepthFirst(Search):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._seen = KeyTable(task.meter, _SHARE_OF_MEMORY, Keyed, _copy)
+        self._seen = _KeyTable(task.meter)
         self._state = new(_State)
         self._stack, self._path = zeros(_Pending, 1024), zeros(UInt16, 1024)
 
@@ -87,9 +94,53 @@ class DepthFirst(Search):
                 array.resize(len(array) + more, refcheck=False)
 
 
+class _KeyTable:
+    """A table whose slots hold the keys. It grows in steps that end at its share of the memory."""
+
+    def __init__(self, meter: Meter) -> None:
+        most = int(meter.memory * _SHARE_OF_MEMORY) // Keyed.dtype.itemsize
+        self._meter, self._sizes = meter, [min(most, _MOST_SLOTS)]
+        self._sizes.append(self._sizes[0] // _LAST_GROWTH)
+        while self._sizes[-1] >= _LEAST_SLOTS * _GROWTH:
+            self._sizes.append(self._sizes[-1] // _GROWTH)
+        self.slots = zeros(Keyed, self._sizes.pop())
+
+    @property
+    def capacity(self) -> int:
+        return int(len(self.slots) * (_LOAD if self._sizes else _LAST_LOAD))
+
+    def grow(self, other_bytes: int) -> None:
+        """Grow as planned or, beside a large stack, as far as leaves it room to double."""
+        spare = self._meter.memory - other_bytes - max(self.slots.nbytes, other_bytes)
+        size = min(self._sizes.pop(), spare // self.slots.itemsize) if self._sizes else 0
+        if size <= len(self.slots):
+            raise OutOfBudget(MEMORY_LIMIT)
+        larger = zeros(Keyed, size)
+        for start in range(0, len(self.slots), _SLOTS_BETWEEN_RETURNS):
+            self._meter.allow(1)
+            _copy(larger, self.slots[start : start + _SLOTS_BETWEEN_RETURNS])
+        self.slots = larger
+
+
 @kernel
 def _copy(larger: Array[Keyed], slots: Array[Keyed]) -> None:
-    copy_keys(larger, slots)
+    for slot in slots:
+        if slot.low:
+            key = Key(slot.low, slot.high)
+            add_key(larger, first_slot(hash_of(key), len(larger)), key)
+
+
+@inlined
+def add_key(slots: Array[Keyed], first: int, key: Key) -> bool:
+    """Add a key, probing from its first slot. False if it was there."""
+    while True:
+        slot = slots[unsigned(first)]
+        if not slot.low:
+            slot.low, slot.high = key
+            return True
+        if slot.low == key.low and slot.high == key.high:
+            return False
+        first = first + 1 if first + 1 < len(slots) else 0
 
 
 @kernel
@@ -98,7 +149,7 @@ def _explore(layout: Layout, root: Position, state: _State, memory: _Memory, all
     state.expanded = 0
     if state.stored == 0:
         stack[0].low, stack[0].high = key = key_of(layout, root)
-        add_key(slots, first_slot(key, len(slots)), key)
+        add_key(slots, first_slot(hash_of(key), len(slots)), key)
         state.stored = state.pending = 1
     while state.pending:
         top = stack[unsigned(state.pending - 1)]
@@ -148,7 +199,7 @@ def _stack_new_children(
     bottom = state.pending
     for index in range(count):  # Ask for every slot before using any, so that cache misses overlap.
         child = state.children[index]
-        child.slot = first_slot(Key(child.low, child.high), len(slots))
+        child.slot = first_slot(hash_of(Key(child.low, child.high)), len(slots))
         prefetch(slots, child.slot)
     for index in range(count):
         child = state.children[index]

@@ -1,124 +1,130 @@
-"""The method `optimal`: A* over digs, in turns with the beams that shorten the best solution.
+"""The method `optimal`: A* over digs, in turns with beams that shorten the best solution.
 
 A* stores only positions that might beat that solution. deadlocks.py has its lower bound.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from pioche.engine.freecell.packed.position import (
     TO_HOME,
     Layout,
     Position,
+    Steps,
     StoredPosition,
+    as_dealt,
     is_won,
     load,
     step_target,
     store,
 )
 from pioche.engine.freecell.packed.steps import Key, Keyed, key_of, position_of
-from pioche.engine.jit.bits import popcount, prefetch, unsigned, widen
+from pioche.engine.jit.bits import (
+    popcount,
+    prefetch,
+    unsigned,
+    widen,
+)
 from pioche.engine.jit.kernel import inlined, kernel
-from pioche.engine.jit.types import Array, Int32, Record, empty, new, zeros
+from pioche.engine.jit.types import Array, Int32, Record, new
 from pioche.solvers.freecell.deadlocks import (
     Deadlocks,
-    lasting_deadlocks,
+    bound_after,
+    examine,
     least_moves_aside,
     prepare_deal,
+    quick_bound,
 )
 from pioche.solvers.freecell.digs import MAX_DIGS, Digs, after_dig, list_digs, steps_of_digs
 from pioche.solvers.freecell.fast import fast
-from pioche.solvers.freecell.meter import UNLIMITED, OutOfBudget
-from pioche.solvers.freecell.result import MEMORY_LIMIT
+from pioche.solvers.freecell.meter import UNLIMITED
 from pioche.solvers.freecell.short import shorten_by_beams
 from pioche.solvers.freecell.tables import (
-    NO_PARENT,
+    NO_NODE,
     PRIORITIES,
+    NodeTable,
     Queue,
     Visit,
-    find_slot,
+    crowding,
+    enter,
     first_slot,
-    index_visits,
+    hash_of,
     is_empty,
+    look_up,
     lowest_priority,
     pop,
+    prefetch_node,
+    prefetch_slot,
     push,
+    scramble,
     steps_to,
 )
 from pioche.solvers.freecell.task import Search, Task
 
 _RUNNING, _WON, _EXHAUSTED, _FULL = range(4)
 _SUPERSEDED = 0xFFFF  # The cost of a visit whose position has since been reached more cheaply.
-_VISITS_BETWEEN_RETURNS = 500_000
-_SLOTS_PER_VISIT = 1.5
-_SHARE_OF_MEMORY = 0.9
-_GROWTH = 4
-# Before each stretch of A*, the states spent on a shorter solution: it is A*'s upper bound.
-_STAGES = ((30_000, 20_000), (250_000, 3_000_000), (3_000_000, UNLIMITED))
+_SHARE_OF_MEMORY, _BEAMS_SHARE = 0.88, 0.08
+_NETWORK_STATES = 30_000
+# The width of a beam, and the states of the stretch of A* after it.
+_STAGES = (32, 8_000), (256, 70_000), (2_048, 600_000), (16_384, 4_000_000), (65_536, UNLIMITED)
 
 
 def optimal(task: Task) -> None:
     fast(task)
     if task.best is None:
         return
-    for shortening_states, proof_states in _STAGES:
-        search = AStar(task, task.best.cost)
-        try:
-            search.run(1)  # So that any budget yields a lower bound.
+    search = AStar(task, task.best.cost)
+    try:
+        search.run(1)  # So that any budget yields a lower bound.
+        if not search.is_over and task.rules.series != "single":  # The networks learnt on series.
+            shorten_by_beams(task, min(_NETWORK_STATES, task.meter.states_left // 2))
+        for width, proof_states in _STAGES:
             if not search.is_over:
-                shorten_by_beams(task, min(shortening_states, task.meter.states_left // 2))
+                task.offer(_Beam(task, task.best.cost, width, search.deadlocks).find())
                 search.bound = task.best.cost
                 search.run(proof_states)
-        finally:
-            task.least_cost = max(task.least_cost or 0, search.least_cost)
-        if search.is_over:
-            task.offer(search.solution)
-            return
+    finally:
+        task.least_cost = search.least_cost
+    task.offer(search.solution)
 
 
-class _Link(Record):
+class _Node(Visit):
+    """Its `step` is an index into its parent's digs."""
+
     next: Int32
+    moves_left: Int32  # At least.
 
 
 class _Child(Keyed):
     position: StoredPosition
+    hashed: int
     dig: int
     cost: int
 
 
 class _State(Record):
     bound: int
+    width: int  # Of a beam: the most positions of one cost that it expands. 0 for A*.
     proved: int
     stored: int
     expanded: int
     winner: int
     queue: Queue
+    layers: Annotated[Array[Int32], PRIORITIES]  # By cost: the positions expanded.
+    crowds: Annotated[Array[Int32], 2**16]
     digs: Digs
     children: Annotated[Array[_Child], MAX_DIGS]
-    deadlocks: Deadlocks
-
-
-class _Tables(NamedTuple):
-    visits: Array[Visit]  # Their `step` is an index into the parent's digs.
-    links: Array[_Link]
-    slots: Array[Int32]
 
 
 class AStar(Search):
     """Looks for a solution that costs less than `bound`, which may be lowered between runs."""
 
-    states_a_slice = 5_000
+    states_a_slice = 10_000
+    share_of_memory = _SHARE_OF_MEMORY
 
     def __init__(self, task: Task, bound: int) -> None:
         super().__init__(task)
-        self.bound, self._state = bound, new(_State)
-        visit_bytes = Visit.dtype.itemsize + _Link.dtype.itemsize + 4 * _SLOTS_PER_VISIT
-        room = task.meter.memory * _SHARE_OF_MEMORY - _State.dtype.itemsize
-        # Planned down from the limit, so that the last copy, old beside new, stays within it.
-        self._sizes = [min(int(room / visit_bytes), 2**30)]
-        while self._sizes[-1] // _GROWTH >= 8 * MAX_DIGS:
-            self._sizes.append(self._sizes[-1] // _GROWTH)
-        self._tables = _Tables(empty(Visit, 0), empty(_Link, 0), zeros(Int32, 0))
-        self._grow()
+        self.bound, self.deadlocks, self._state = bound, new(Deadlocks), new(_State)
+        self._table = NodeTable(task.meter, self.share_of_memory, _Node)
 
     @property
     def least_cost(self) -> int:
@@ -126,106 +132,151 @@ class AStar(Search):
         return self._state.proved
 
     def advance(self, states: int) -> None:
-        layout, state = self.layout, self._state
+        layout, state, table = self.layout, self._state, self._table
         state.bound = min(self.bound, PRIORITIES)
-        status = _search(layout, self.root, state, self._tables, states)
+        status = _search(layout, self.root, state, self.deadlocks, table.nodes, table.slots, states)
         self.meter.states += state.expanded
         self.is_over = status in (_WON, _EXHAUSTED)
         if status == _FULL:
             self._grow()
         elif status == _WON:
-            path = steps_to(self._tables.visits, state.winner)
+            path = steps_to(table.nodes, state.winner)
             self.solution = steps_of_digs(layout, self.root, layout.series, path, unparks=False)
 
     def _grow(self) -> None:
-        if not self._sizes:
-            raise OutOfBudget(MEMORY_LIMIT)
-        size, stored = self._sizes.pop(), self._state.stored
-        old = self._tables = self._tables._replace(slots=zeros(Int32, 0))  # Its memory goes first.
-        visits, links = empty(Visit, size), empty(_Link, size)
-        visits[:stored], links[:stored] = old.visits[:stored], old.links[:stored]
-        del old, self._tables
-        self._tables = _Tables(visits, links, zeros(Int32, int(size * _SLOTS_PER_VISIT)))
-        for start in range(0, stored, _VISITS_BETWEEN_RETURNS):
-            self.meter.allow(1)
-            end = min(start + _VISITS_BETWEEN_RETURNS, stored)
-            index_visits(visits, self._tables.slots, start, end)
+        self._table.grow(self._state.stored)
+
+
+class _Beam(AStar):
+    """The same search through only the most promising positions of each cost. It proves nothing."""
+
+    share_of_memory = _BEAMS_SHARE
+
+    def __init__(self, task: Task, bound: int, width: int, deadlocks: Deadlocks) -> None:
+        super().__init__(task, bound)
+        self._state.width, self.deadlocks = width, deadlocks  # Their memo serves both.
+
+    def find(self) -> Steps | None:
+        self.run(UNLIMITED)
+        return self.solution
+
+    def _grow(self) -> None:
+        if self._table.can_grow:
+            super()._grow()
+        else:
+            self.is_over = self.meter.is_cramped = True
 
 
 @kernel
-def _search(layout: Layout, root: Position, state: _State, tables: _Tables, allowed: int) -> int:
-    state.expanded = 0
+def _search(
+    layout: Layout,
+    root: Position,
+    state: _State,
+    deadlocks: Deadlocks,
+    nodes: Array[_Node],
+    slots: Array[Int32],
+    allowed: int,
+) -> int:
+    state.expanded, queue, digs = 0, state.queue, state.digs
     if state.stored == 0:
-        prepare_deal(layout, root, state.deadlocks)
-        _describe(layout, root, 0, 0, state.children[0], tables.slots)
-        _store(layout, state, tables, NO_PARENT, state.children[0])
-    while not is_empty(state.queue) and lowest_priority(state.queue) < state.bound:
-        state.proved = lowest_priority(state.queue)
+        prepare_deal(layout, root, deadlocks)
+        child = state.children[0]
+        _describe(layout, root, child, slots)
+        enter(slots, first_slot(child.hashed, len(slots)), child.hashed, 0)
+        _store(state, nodes, NO_NODE, child, least_moves_aside(layout, root, deadlocks))
+    while not is_empty(queue) and (state.width or lowest_priority(queue) < state.bound):
+        state.proved = lowest_priority(queue)
         if state.expanded == allowed:
             return _RUNNING
-        if state.stored + MAX_DIGS > len(tables.visits):
+        if state.stored + MAX_DIGS > len(nodes):
             return _FULL
-        index = pop(state.queue, tables.links)
-        visit = tables.visits[unsigned(index)]
-        if visit.cost == _SUPERSEDED:
+        index = pop(queue, nodes)
+        node = nodes[unsigned(index)]
+        prefetch(nodes, max(node.next, 0))
+        cost, moves_left = widen(node.cost), widen(node.moves_left)
+        if cost == _SUPERSEDED or _is_full(state, cost):
             continue
-        position = position_of(layout, Key(visit.low, visit.high))
+        state.layers[unsigned(cost)] += 1
+        position = position_of(layout, Key(node.low, node.high))
         if is_won(position):
             state.winner = index
             return _WON
         state.expanded += 1
-        count = _make_children(layout, position, widen(visit.cost), state, tables.slots)
-        for child in range(count):
-            _store(layout, state, tables, index, state.children[child])
+        count = _make_children(layout, position, node, state, deadlocks, slots)
+        for each in range(count):
+            prefetch_node(nodes, slots, state.children[each].hashed)
+        for each in range(count):
+            child = state.children[each]
+            slot, earlier = look_up(nodes, slots, Key(child.low, child.high), child.hashed)
+            if earlier != NO_NODE and nodes[unsigned(earlier)].cost <= child.cost:
+                continue
+            dig = digs.parked[unsigned(child.dig)], digs.step[unsigned(child.dig)]
+            left = bound_after(layout, position, deadlocks, moves_left, dig, load(child.position))
+            if child.cost + left < state.bound:
+                if earlier != NO_NODE:
+                    nodes[unsigned(earlier)].cost = _SUPERSEDED
+                enter(slots, slot, child.hashed, state.stored)
+                _store(state, nodes, index, child, left)
     state.proved = state.bound
     return _EXHAUSTED
 
 
 @inlined
+def _is_full(state: _State, cost: int) -> bool:
+    return 0 < state.width <= state.layers[unsigned(cost)]
+
+
+@inlined
 def _make_children(
-    layout: Layout, position: Position, cost: int, state: _State, slots: Array[Int32]
+    layout: Layout,
+    position: Position,
+    node: _Node,
+    state: _State,
+    deadlocks: Deadlocks,
+    slots: Array[Int32],
 ) -> int:
     """Build the children that a quick bound does not rule out, and return their number."""
     digs, count = state.digs, 0
     list_digs(layout, position, layout.series, digs)
-    least_moves_aside(layout, position, state.deadlocks)
+    examine(layout, position, deadlocks)
     for dig in range(digs.count):
         parked, step = digs.parked[dig], digs.step[dig]
-        total = cost + popcount(parked) + (step_target(step) != TO_HOME)
-        if total + lasting_deadlocks(layout, position, state.deadlocks, parked, step) < state.bound:
-            after = after_dig(layout, position, parked, step)
-            _describe(layout, after, dig, total, state.children[unsigned(count)], slots)
+        cost = widen(node.cost) + popcount(parked) + (step_target(step) != TO_HOME)
+        left = quick_bound(layout, position, deadlocks, widen(node.moves_left), (parked, step))
+        if cost + left < state.bound and not _is_full(state, cost):
+            child = state.children[unsigned(count)]
+            child.dig, child.cost = dig, cost
+            _describe(layout, after_dig(layout, position, parked, step), child, slots)
             count += 1
     return count
 
 
 @inlined
-def _describe(
-    layout: Layout, position: Position, dig: int, cost: int, child: _Child, slots: Array[Int32]
-) -> None:
-    key = key_of(layout, position)
+def _describe(layout: Layout, position: Position, child: _Child, slots: Array[Int32]) -> None:
     store(child.position, position)
-    child.low, child.high = key
-    child.dig, child.cost = dig, cost
-    prefetch(slots, first_slot(key, len(slots)))
+    child.low, child.high = key = key_of(layout, position)
+    child.hashed = hash_of(key)
+    prefetch_slot(slots, child.hashed)
 
 
 @inlined
-def _store(layout: Layout, state: _State, tables: _Tables, parent: int, child: _Child) -> None:
-    """Queue a child if it is new or cheaper than before, and might beat the bound."""
-    visits, slots = tables.visits, tables.slots
-    slot = unsigned(find_slot(visits, slots, Key(child.low, child.high)))
-    earlier = slots[slot] - 1
-    if earlier >= 0 and visits[unsigned(earlier)].cost <= child.cost:
-        return
-    estimate = child.cost + least_moves_aside(layout, load(child.position), state.deadlocks)
-    if estimate >= state.bound:
-        return
-    if earlier >= 0:
-        visits[unsigned(earlier)].cost = _SUPERSEDED
-    slots[slot] = state.stored + 1
-    visit = visits[unsigned(state.stored)]
-    visit.low, visit.high = child.low, child.high
-    visit.parent, visit.step, visit.cost = parent, child.dig, child.cost
-    push(state.queue, tables.links, state.stored, max(estimate, state.proved))
+def _store(state: _State, nodes: Array[_Node], parent: int, child: _Child, moves_left: int) -> None:
+    node = nodes[unsigned(state.stored)]
+    node.low, node.high, node.moves_left = child.low, child.high, moves_left
+    node.parent, node.step, node.cost = parent, child.dig, child.cost
+    estimate = child.cost + moves_left
+    priority = (
+        _beam_priority(state, child, estimate) if state.width else max(estimate, state.proved)
+    )
+    push(state.queue, nodes, state.stored, priority)
     state.stored += 1
+
+
+@inlined
+def _beam_priority(state: _State, child: _Child, estimate: int) -> int:
+    """Mostly the cost, so that layers fill in order. Tuned on deals above 2,000,000,000."""
+    position = load(child.position)
+    room_in_use = 5 * popcount(position.cells) + 4 * popcount(position.bases)
+    crowd = crowding(state.crowds, as_dealt(position) ^ scramble(position.home + child.cost))
+    promise = 7 * estimate + room_in_use + 2 * popcount(as_dealt(position)) + 2 * crowd
+    return min(30 * child.cost + promise, PRIORITIES - 1)

@@ -1,13 +1,14 @@
-"""The searches' containers: a bucket queue, and two transposition tables of whole keys."""
+"""The searches' containers: a bucket queue, and transposition tables of whole keys."""
 
-from collections.abc import Callable
 from typing import Annotated, Generic, Protocol, TypeVar
+
+import numpy as np
 
 from pioche.engine.freecell.packed.position import Steps
 from pioche.engine.freecell.packed.steps import Key, Keyed
-from pioche.engine.jit.bits import lowest_bit, shift_right, unsigned, widen
+from pioche.engine.jit.bits import highest_bit, lowest_bit, prefetch, shift_right, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
-from pioche.engine.jit.types import Array, Int32, Record, UInt16, array_of, zeros
+from pioche.engine.jit.types import Array, Array2, Int32, Record, UInt16, array_of, empty, zeros
 from pioche.solvers.freecell.meter import Meter, OutOfBudget
 from pioche.solvers.freecell.result import MEMORY_LIMIT
 
@@ -97,16 +98,31 @@ def scramble(word: int) -> int:
 
 
 @inlined
-def first_slot(key: Key, slot_count: int) -> int:
+def hash_of(key: Key) -> int:
+    return scramble((key.low + shift_right(key.low, 31)) ^ scramble(key.high))
+
+
+@inlined
+def first_slot(hashed: int, slot_count: int) -> int:
     """Where the search for a key starts, in a table of fewer than 2^32 slots."""
-    mixed = scramble((key.low + shift_right(key.low, 31)) ^ scramble(key.high))
-    return shift_right(shift_right(mixed, 32) * slot_count, 32)
+    return shift_right(shift_right(hashed, 32) * slot_count, 32)
+
+
+@inlined
+def crowding(tallies: Array[Int32], kind: int) -> int:
+    """Count a position of this kind, and say how often their number has doubled.
+
+    A search that charges for this does not fill with rearrangements of one idea.
+    """
+    tally = unsigned(first_slot(scramble(kind), len(tallies)))
+    tallies[tally] += 1
+    return highest_bit(tallies[tally])
 
 
 @inlined
 def probe(visits: Array[Keyed], slots: Array[Int32], slot_count: int, base: int, key: Key) -> int:
     """`find_slot`, for slots that hold an index plus `base`. Raising `base` empties the table."""
-    slot = first_slot(key, slot_count)
+    slot = first_slot(hash_of(key), slot_count)
     while slots[unsigned(slot)] >= base:
         visit = visits[unsigned(slots[unsigned(slot)] - base)]
         if visit.low == key.low and visit.high == key.high:
@@ -148,77 +164,103 @@ def trace(visits: Array[Visit], last: int, path: Array[int]) -> int:
     return length
 
 
-Slot = TypeVar("Slot", bound=Keyed)
+Node = TypeVar("Node", bound=Keyed)
+NO_NODE = -1
 
-# Old and new tables stand side by side while keys move, so the last step is a large one.
-_GROWTH, _LAST_GROWTH = 3, 8
-_LEAST_SLOTS, _MOST_SLOTS = 2**10, 2**32 - 1
-_LOAD, _LAST_LOAD = 0.7, 0.92
-_SLOTS_BETWEEN_RETURNS = 2**21
+_GROWTH, _LEAST_NODES, _MOST_NODES = 4, 2**12, 2**30
+_SLOTS_PER_NODE = 1.25
+_NODES_BETWEEN_RETURNS, _LOOK_AHEAD = 500_000, 16
 
 
-class KeyTable(Generic[Slot]):
-    """A table whose slots hold the keys. It grows in steps that end at its share of the memory.
+class NodeTable(Generic[Node]):
+    """Nodes in the order of their making, and slots that lead from a key to its newest node.
 
-    `copy` is a kernel that calls `copy_keys` on this kind of slot.
+    A slot holds that node's index plus 1, or 0. Its other bits are a *tag* from the key's hash,
+    which spares reading most nodes that have other keys.
     """
 
-    def __init__(
-        self,
-        meter: Meter,
-        share: float,
-        kind: type[Slot],
-        copy: Callable[[Array[Slot], Array[Slot]], None],
-    ) -> None:
-        self._meter, self._kind, self._copy = meter, kind, copy
-        self._sizes = [min(int(meter.memory * share) // kind.dtype.itemsize, _MOST_SLOTS)]
-        self._sizes.append(self._sizes[0] // _LAST_GROWTH)
-        while self._sizes[-1] >= _LEAST_SLOTS * _GROWTH:
+    def __init__(self, meter: Meter, share: float, kind: type[Node]) -> None:
+        self._meter, self._kind = meter, kind
+        node_bytes = kind.dtype.itemsize + Int32.dtype.itemsize * _SLOTS_PER_NODE
+        # Planned down from the limit, so that the last copy, old beside new, stays within it.
+        self._sizes = [min(int(meter.memory * share / node_bytes), _MOST_NODES)]
+        while self._sizes[-1] // _GROWTH >= _LEAST_NODES:
             self._sizes.append(self._sizes[-1] // _GROWTH)
-        self.slots = zeros(kind, self._sizes.pop())
+        self.nodes = empty(kind, 0)
+        self.grow(0)
 
     @property
-    def capacity(self) -> int:
-        return int(len(self.slots) * (_LOAD if self._sizes else _LAST_LOAD))
+    def size(self) -> int:
+        return self.nodes.nbytes + self.slots.nbytes
 
-    def grow(self, other_bytes: int) -> None:
-        """Grow as planned or, beside a large stack, as far as leaves it room to double."""
-        spare = self._meter.memory - other_bytes - max(self.slots.nbytes, other_bytes)
-        size = min(self._sizes.pop(), spare // self.slots.itemsize) if self._sizes else 0
-        if size <= len(self.slots):
+    @property
+    def can_grow(self) -> bool:
+        return bool(self._sizes)
+
+    def grow(self, stored: int) -> None:
+        if not self.can_grow:
             raise OutOfBudget(MEMORY_LIMIT)
-        larger = zeros(self._kind, size)
-        for start in range(0, len(self.slots), _SLOTS_BETWEEN_RETURNS):
+        self.slots = zeros(Int32, 0)  # Its memory goes first.
+        old, self.nodes = self.nodes, empty(self._kind, self._sizes.pop())
+        words = self.nodes.view(np.int64).reshape(len(self.nodes), -1)
+        words[:stored] = old[:stored].view(np.int64).reshape(stored, words.shape[1])
+        del old
+        self.slots = zeros(Int32, int(len(self.nodes) * _SLOTS_PER_NODE) + 1)
+        for start in range(0, stored, _NODES_BETWEEN_RETURNS):
             self._meter.allow(1)
-            self._copy(larger, self.slots[start : start + _SLOTS_BETWEEN_RETURNS])
-        self.slots = larger
+            _enter_all(words, self.slots, start, min(start + _NODES_BETWEEN_RETURNS, stored))
+
+
+@kernel
+def _enter_all(words: Array2[int], slots: Array[Int32], start: int, stop: int) -> None:
+    """Any kind of node is a row of words, of which the first two are its key."""
+    for node in range(start, stop):
+        ahead = min(node + _LOOK_AHEAD, stop - 1)
+        prefetch_slot(slots, hash_of(Key(words[ahead, 0], words[ahead, 1])))
+        key = Key(words[node, 0], words[node, 1])
+        hashed = hash_of(key)
+        slot, held = _tagged(slots, first_slot(hashed, len(slots)), hashed)
+        while held != NO_NODE and Key(words[held, 0], words[held, 1]) != key:
+            slot, held = _tagged(slots, slot + 1, hashed)
+        enter(slots, slot, hashed, node)
 
 
 @inlined
-def find_key(slots: Array[Slot], first: int, key: Key) -> Slot:
-    """The slot of this key, or else the vacant one where it belongs, probing from its first."""
+def _tag_bits(slots: Array[Int32]) -> int:
+    return (1 << 31) - (2 << highest_bit(len(slots)))
+
+
+@inlined
+def _tagged(slots: Array[Int32], slot: int, hashed: int) -> tuple[int, int]:
+    """The next slot that is vacant or has this hash's tag, and its node."""
     while True:
-        slot = slots[unsigned(first)]
-        if slot.low == 0 or (slot.low == key.low and slot.high == key.high):
-            return slot
-        first = first + 1 if first + 1 < len(slots) else 0
+        slot = slot if slot < len(slots) else 0
+        held = widen(slots[unsigned(slot)])
+        if not held or not (held ^ hashed) & _tag_bits(slots):
+            return slot, (held & ~_tag_bits(slots)) - 1
+        slot += 1
 
 
 @inlined
-def add_key(slots: Array[Keyed], first: int, key: Key) -> bool:
-    """Add a key, probing from its first slot. False if it was there."""
-    slot = find_key(slots, first, key)
-    if slot.low:
-        return False
-    slot.low, slot.high = key
-    return True
+def prefetch_slot(slots: Array[Int32], hashed: int) -> None:
+    prefetch(slots, first_slot(hashed, len(slots)))
 
 
 @inlined
-def copy_keys(larger: Array[Keyed], slots: Array[Keyed]) -> None:
-    for slot in slots:
-        if slot.low:
-            index = first_slot(Key(slot.low, slot.high), len(larger))
-            while larger[unsigned(index)].low:
-                index = index + 1 if index + 1 < len(larger) else 0
-            larger[unsigned(index)] = slot
+def prefetch_node(nodes: Array[Keyed], slots: Array[Int32], hashed: int) -> None:
+    held = widen(slots[unsigned(first_slot(hashed, len(slots)))])
+    prefetch(nodes, max((held & ~_tag_bits(slots)) - 1, 0))
+
+
+@inlined
+def look_up(nodes: Array[Keyed], slots: Array[Int32], key: Key, hashed: int) -> tuple[int, int]:
+    """This key's slot and its newest node, or else the slot where it belongs and NO_NODE."""
+    slot, held = _tagged(slots, first_slot(hashed, len(slots)), hashed)
+    while held != NO_NODE and Key(nodes[unsigned(held)].low, nodes[unsigned(held)].high) != key:
+        slot, held = _tagged(slots, slot + 1, hashed)
+    return slot, held
+
+
+@inlined
+def enter(slots: Array[Int32], slot: int, hashed: int, node: int) -> None:
+    slots[unsigned(slot)] = (hashed & _tag_bits(slots)) | (node + 1)

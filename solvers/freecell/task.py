@@ -60,7 +60,7 @@ class Task:
         self.start, self.root = start_of(layout, opening)  # Before and after the safe moves.
         self.best: Solution | None = None
         self.is_impossible = False
-        self.proof: Search | None = None  # The relaxed search's last round, if that proved it.
+        self.proof: Search | None = None  # The prover's last round, if that proved it.
         self.least_cost: int | None = None  # Proved: no solution costs less.
 
     @property

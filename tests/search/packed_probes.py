@@ -26,9 +26,10 @@ from pioche.engine.freecell.packed.steps import (
 from pioche.engine.freecell.rules import GAMES, SERIES, Rules
 from pioche.engine.jit.kernel import kernel
 from pioche.engine.jit.types import Array, zeros
+from pioche.solvers.freecell.depth_first import add_key
 from pioche.solvers.freecell.meter import Meter
 from pioche.solvers.freecell.result import Budget
-from pioche.solvers.freecell.tables import add_key, first_slot
+from pioche.solvers.freecell.tables import first_slot, hash_of
 from pioche.solvers.freecell.task import Task
 
 
@@ -72,14 +73,14 @@ def _walk(
     """Breadth first, a card at a time, with the exact search's table."""
     key = key_of(layout, root)
     found[0].low, found[0].high = key
-    count, done = 0 + add_key(slots, first_slot(key, len(slots)), key), 0
+    count, done = 0 + add_key(slots, first_slot(hash_of(key), len(slots)), key), 0
     while done < count < len(found) - MAX_STEPS:
         position = position_of(layout, Key(found[done].low, found[done].high))
         done += 1
         for index in range(list_steps(layout, position, SINGLE, steps)):
             key = key_of(layout, play(layout, position, np.int64(steps[index])))
             found[count].low, found[count].high = key
-            count += add_key(slots, first_slot(key, len(slots)), key)
+            count += add_key(slots, first_slot(hash_of(key), len(slots)), key)
     return count
 
 

@@ -7,17 +7,26 @@ import pytest
 from packed_probes import task_of
 from plain_referee import board_of, distances_to_win, small_state
 
+from pioche.engine.freecell.board import deal
 from pioche.engine.freecell.packed.placed import plain_moves
 from pioche.engine.freecell.packed.position import Layout, Position
 from pioche.engine.freecell.rules import GAMES, SERIES, Rules
 from pioche.engine.jit.kernel import kernel
 from pioche.engine.jit.types import new
-from pioche.solvers.freecell.deadlocks import Deadlocks, least_moves_aside, prepare_deal
+from pioche.solvers.freecell.deadlocks import (
+    Deadlocks,
+    bound_after,
+    least_moves_aside,
+    least_moves_aside_afresh,
+    prepare_deal,
+)
+from pioche.solvers.freecell.digs import Digs, after_dig, list_digs
 from pioche.solvers.freecell.meter import UNLIMITED
 from pioche.solvers.freecell.optimal import AStar
 from pioche.solvers.freecell.registry import METHODS
 from pioche.solvers.freecell.result import LEAST_MEMORY, Budget
 from pioche.solvers.freecell.solver import solve
+from pioche.solvers.freecell.tables import scramble
 
 pytestmark = pytest.mark.kernels
 SMALL = Budget(max_memory=LEAST_MEMORY)
@@ -27,6 +36,40 @@ SMALL = Budget(max_memory=LEAST_MEMORY)
 def heuristic(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
     prepare_deal(layout, position, deadlocks)
     return least_moves_aside(layout, position, deadlocks)
+
+
+@kernel
+def updates_that_differ(
+    layout: Layout, position: Position, digs: Digs, updated: Deadlocks, fresh: Deadlocks, seed: int
+) -> tuple[int, int]:
+    """Over every dig of the positions on a random walk: how many differ, and how many there are."""
+    prepare_deal(layout, position, updated)
+    wrong = tried = 0
+    for _ in range(60):
+        moves = least_moves_aside(layout, position, updated)
+        list_digs(layout, position, layout.series, digs)
+        for index in range(digs.count):
+            dig = digs.parked[index], digs.step[index]
+            after = after_dig(layout, position, *dig)
+            bound = bound_after(layout, position, updated, moves, dig, after)
+            wrong += bound != least_moves_aside_afresh(layout, after, fresh)
+        if digs.count:
+            tried, seed = tried + digs.count, scramble(seed + 1)
+            index = (seed >> 32) % digs.count
+            position = after_dig(layout, position, digs.parked[index], digs.step[index])
+    return wrong, tried
+
+
+@pytest.mark.parametrize("game", ["freecell", "eight-off", "forecell"])
+def test_an_updated_bound_is_the_one_found_afresh(game):
+    tried = 0
+    for number in range(1, 101):
+        task = task_of(deal(number, Rules(game, series="single")))
+        work = new(Digs), new(Deadlocks), new(Deadlocks)
+        wrong, digs = updates_that_differ(task.layout, task.root, *work, number)
+        assert not wrong
+        tried += digs
+    assert tried > 2_000
 
 
 def solved_positions(game, series, count, most_states):

@@ -1,4 +1,4 @@
-"""The relaxed search and the checker, against each other and against breadth-first search."""
+"""The prover and the checker, against each other and against breadth-first search."""
 
 import itertools
 import random
@@ -16,10 +16,10 @@ from pioche import freecell
 from pioche.engine.freecell.packed.placed import plain_moves
 from pioche.engine.freecell.rules import GAMES, Rules
 from pioche.engine.jit.kernel import kernel
-from pioche.engine.jit.types import Array, new
+from pioche.engine.jit.types import Array, zeros
 from pioche.solvers.freecell.depth_first import DepthFirst
 from pioche.solvers.freecell.meter import UNLIMITED
-from pioche.solvers.freecell.proving import checker, entries, proofs
+from pioche.solvers.freecell.proving import checker, entries, proofs, search
 from pioche.solvers.freecell.proving.entries import CLASSES, EVERY_CLASS
 from pioche.solvers.freecell.proving.prover import Prover
 from pioche.solvers.freecell.proving.search import EXHAUSTED, RUNNING, WON, Round
@@ -32,27 +32,32 @@ def some_classes(rng):
     return sum(each for each in CLASSES if rng.random() < share)
 
 
-def finished(board, tracked=0, joins=True):
+def finished(board, tracked=0):
     task = task_of(board)
-    prover = Prover(task, tracked, joins=joins)
+    prover = Prover(task, tracked)
     prover.run(UNLIMITED)
     return task, prover
 
 
 def first_round(task, tracked, states=UNLIMITED):
-    search = Round(task, tracked)
-    search.run(states)
-    return search.status
+    first = Round(task, tracked)
+    first.run(states)
+    return first.status
 
 
 def assert_holds(board, task, prover):
-    """Its solution wins; or its proof passes the checker, and if joined is the least that does."""
+    """Its solution wins; or its proof passes the checker, and has no key that digs do not reach."""
     if prover.solution is not None:
         assert board.play(*plain_moves(board, prover.solution)).is_won
-    elif prover.round.state.joins and task.meter.states < 400:
-        assert entries_of(board, task) == closure(board, prover.round.state.tracked)
-    else:
-        assert proofs.fault_of(board, proofs.proof_of(board, task)) is None
+        return
+    proof = proofs.proof_of(board, task)
+    assert proofs.fault_of(board, proof) is None
+    if task.meter.states < 400 and (joined := closure(board, prover.round.state.tracked)):
+        assert keys_of(proof.rows.reshape(-1, 5).tolist()) <= keys_of(joined)
+
+
+def keys_of(rows):
+    return {(home, cells, bases, first | second) for home, cells, bases, first, second in rows}
 
 
 def closure(board, tracked):
@@ -79,11 +84,6 @@ def closure(board, tracked):
     return {entry[:5] for entry in joined.values()}
 
 
-def entries_of(board, task):
-    rows = proofs.proof_of(board, task).rows
-    return set(map(tuple, rows.reshape(-1, 5).tolist()))
-
-
 @pytest.mark.kernels
 @settings(max_examples=200)
 @given(st.sampled_from([*GAMES, *ALTERNATING * 3]), st.integers(0, 2**32))
@@ -96,8 +96,8 @@ def test_the_search_and_the_lemmas_agree_with_breadth_first_search(game, seed):
     for state in rng.sample(sorted(distances), min(4, len(distances))):
         board, is_lost = board_of(state, rules), distances[state] is None
         assert is_lost == (closure(board, EVERY_CLASS) is not None)
-        for joins in True, False:
-            task, prover = finished(board, rng.choice([0, some_classes(rng)]), joins)
+        for tracked in 0, some_classes(rng):
+            task, prover = finished(board, tracked)
             assert (prover.solution is None) == is_lost
             assert_holds(board, task, prover)
 
@@ -124,9 +124,9 @@ def test_whole_deals_agree_with_the_exact_search_and_the_checker(rules):
         exact = freecell.solve(board, method="dfs", max_states=30_000)
         if exact.verdict != "undecided":
             tracked = EVERY_CLASS if rules.by_suit else some_classes(rng) * (number % 2)
-            task, prover = finished(board, tracked, joins=number % 3 > 0)
+            task, prover = finished(board, tracked)
             assert (prover.solution is None) == (exact.verdict == "impossible")
-            assert prover.round.state.tracked == tracked  # No exact round found a false win.
+            assert prover.round.state.tracked == tracked  # Every win replayed.
             assert_holds(board, task, prover)
             compared += prover.solution is None
     assert compared
@@ -153,29 +153,28 @@ def test_a_dealt_pair_under_its_own_twin_makes_no_ring(cells):
 
 
 @pytest.mark.parametrize(("number", "is_lost"), [(3310520257, True), (2608378203, False)])
-def test_a_false_win_is_not_believed(number, is_lost):
+def test_choices_are_not_mixed_into_a_win_that_no_play_reaches(number, is_lost):
+    """With one entry to a key, which had every choice, both deals would have a false win."""
     board = freecell.deal(number, Rules(cells=0))
-    assert first_round(task_of(board), 0) == WON
     task, prover = finished(board)
-    assert (prover.round.state.joins, prover.round.state.tracked) == (False, 0)
-    assert (prover.solution is None) == is_lost
+    assert prover.round.state.tracked == 0 and (prover.solution is None) == is_lost
     assert_holds(board, task, prover)
 
 
 @pytest.mark.parametrize("number", [1901070496, 2247743496])
 def test_a_win_is_traced_through_a_twin_that_goes_home_as_the_other_is_built(number):
     board = freecell.deal(number, Rules(cells=0))
-    task, prover = finished(board, joins=False)
+    task, prover = finished(board)
     assert prover.solution is not None and prover.round.state.tracked == 0
     assert_holds(board, task, prover)
 
 
 @kernel
-def add_widened(
-    lists: Array[int], state: entries.ListsState, slot: entries.Slot, choices: int
-) -> None:
-    if entries.holder(lists, slot, choices) == entries.NO_ENTRY:
-        entries.add_entry(lists, state, slot, entries.widened(lists, slot, choices))
+def add_if_new(nodes: Array[entries.Node], stored: int, choices: int) -> int:
+    if entries.is_held(nodes, stored - 1, choices):
+        return stored
+    entries.add_entry(nodes, stored - 1, nodes[stored], choices)
+    return stored + 1
 
 
 @pytest.mark.kernels
@@ -184,23 +183,23 @@ def test_a_list_of_entries_allows_just_the_positions_that_came(arrivals):
     def positions(by_class):
         return set(itertools.product(*([bit for bit in (1, 8) if bit & c] for c in by_class)))
 
-    lists, came = np.zeros(1024, np.int64), set()
-    state, slot = new(entries.ListsState), new(entries.Slot)
+    nodes, stored, came = zeros(entries.Node, 30), 0, set()
     for by_class in arrivals:
-        add_widened(lists, state, slot, sum(c << 4 * rank for rank, c in enumerate(by_class)))
+        stored = add_if_new(nodes, stored, sum(c << 4 * rank for rank, c in enumerate(by_class)))
         came |= positions(by_class)
-        held = lists[slot.start :][: slot.count].tolist()
+        held = [node.choices for node in nodes[:stored] if not node.is_replaced]
         allowed = [positions([(each >> 4 * rank) & 15 for rank in range(4)]) for each in held]
-        assert set().union(*allowed) == came and state.entries == len(allowed)
+        assert set().union(*allowed) == came
         assert any(positions(by_class) <= each for each in allowed)
         assert not any(one <= other for one, other in itertools.permutations(allowed, 2))
 
 
 def test_a_round_that_is_too_wide_tracks_a_class():
     board = freecell.deal(11982)
-    prover = Prover(task := task_of(board), joins=False)
+    prover = Prover(task := task_of(board))
     prover.run(1)
-    prover.round.state.lists.largest_room = entries.MOST_ROOM
+    with mock.patch.object(search, "_search", return_value=search.TOO_WIDE):
+        prover.advance(1)
     prover.run(UNLIMITED)
     assert prover.round.state.tracked == max(CLASSES) and prover.solution is None
     assert_holds(board, task, prover)
@@ -248,7 +247,7 @@ def test_positions_in_mid_game_agree_with_the_exact_search(count):
             exact = DepthFirst(task)
             exact.run(5_000)
             if exact.is_over:
-                prover = Prover(task, rng.choice([0, some_classes(rng)]), joins=rng.random() < 0.7)
+                prover = Prover(task, rng.choice([0, some_classes(rng)]))
                 prover.run(ROUND_STATES)
                 if not prover.is_over:
                     continue

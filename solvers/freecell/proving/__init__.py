@@ -1,1 +1,1 @@
-"""The relaxed search, which decides the hardest deals, and its proofs. See docs/search.md."""
+"""The prover, which decides the hardest deals, and its proofs. See docs/search.md."""

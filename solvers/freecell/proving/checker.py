@@ -67,7 +67,7 @@ COMPILABLE: list[Callable[..., object]] = []
 
 
 def compilable(function: Function) -> Function:
-    """Notes a function for whoever compiles `fault_of`, and leaves it as it is."""
+    """Notes a function for whoever compiles `find_fault`, and leaves it as it is."""
     COMPILABLE.append(function)
     return function
 
@@ -363,7 +363,7 @@ def any_dig_escapes(game: Game, room: Room, entry: Entry) -> bool:
 
 
 @compilable
-def fault_of(game: Game, start: Entry, room: Room) -> int:
+def find_fault(game: Game, start: Entry, room: Room) -> int:
     """Which of the conditions fails, or NO_FAULT."""
     rows, table = room.rows, room.table
     for at in range(0, len(rows), 5):
@@ -385,26 +385,26 @@ def fault_of(game: Game, start: Entry, room: Room) -> int:
     return NO_FAULT
 
 
-def compiled_fault_of() -> Callable[..., int]:
-    """`fault_of` as machine code, if numba is installed."""
+def compiled_finder() -> Callable[..., int]:
+    """`find_fault` as machine code, if numba is installed."""
     try:
         from numba import njit
         from numba.extending import register_jitable
     except ImportError:
-        return fault_of
+        return find_fault
     for function in COMPILABLE:  # Counting references to arrays would double the time.
         register_jitable(_nrt=False, forceinline=True)(function)
-    return njit(_nrt=False)(fault_of)
+    return njit(_nrt=False)(find_fault)
 
 
-def check(header: dict[str, Any], rows: Sequence[int], find_fault: Callable[..., int]) -> str:
+def check(header: dict[str, Any], rows: Sequence[int], finder: Callable[..., int]) -> str:
     """Why this does not prove the header's position lost, or an empty string if it does."""
     game, start = setting(header)
     table = array("i", [-1]) * 2 ** (2 * len(rows) // 5).bit_length()
     shafts = array("q", [0]) * (
         3 * 52 * 2 ** (game.cells + 1)
     )  # A shaft forks once a cell at most.
-    return FAULTS[find_fault(game, start, Room(rows, table, shafts))]
+    return FAULTS[finder(game, start, Room(rows, table, shafts))]
 
 
 # ---- The file: a line of JSON, then five little-endian 64-bit sets an entry.
@@ -507,7 +507,7 @@ def main() -> int:
     try:
         header, rows = read(sys.argv[1])
         is_large = header["entries"] > WORTH_COMPILING
-        fault = check(header, rows, compiled_fault_of() if is_large else fault_of)
+        fault = check(header, rows, compiled_finder() if is_large else find_fault)
     except (OSError, ValueError, MemoryError) as error:
         print(f"Cannot read the proof: {str(error) or 'out of memory'}.", file=sys.stderr)
         return 2

@@ -70,7 +70,8 @@ class Child(Keyed):
     choices: Choices
     score: int
     work_left: int
-    slot: int  # Where its probe starts.
+    progress: int  # The same for positions with the same cards home and as dealt.
+    hashed: int
 
 
 class Children(Record):
@@ -97,6 +98,7 @@ def make_children(layout: Layout, tracked: CardSet, position: Entry, made: Child
         child.low, child.high = key_with(layout, tracked, after)
         child.choices = choices_of(after)
         child.work_left, child.score = _work_left(after), _score(after)
+        child.progress = as_dealt(after) ^ (3 * after.home)
     return made.count
 
 
@@ -116,8 +118,9 @@ def _work_left(position: Entry) -> int:
 def _score(position: Entry) -> int:
     """Lower is nearer to a win. The weights were tuned on deals above 2,000,000,000."""
     from_lowest_in_play = CARDS - lowest_bit(~position.home)
-    room_in_use = 12 * popcount(position.cells) + popcount(position.bases)
-    return _work_left(position) + room_in_use + 3 * from_lowest_in_play
+    room_in_use = 12 * popcount(position.cells) + 7 * popcount(position.bases)
+    disorder = popcount(as_dealt(position)) + 3 * popcount(position.bases & ~position.open)
+    return disorder + room_in_use + from_lowest_in_play
 
 
 @inlined

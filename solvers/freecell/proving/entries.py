@@ -39,7 +39,8 @@ from pioche.engine.freecell.packed.steps import Key, Keyed, key_of, open_cards, 
 from pioche.engine.freecell.rules import KING, SUITS
 from pioche.engine.jit.bits import lowest_bit, unsigned, widen
 from pioche.engine.jit.kernel import inlined
-from pioche.engine.jit.types import Array, Int32, Record, UInt16
+from pioche.engine.jit.types import Array, Int32
+from pioche.solvers.freecell.tables import NO_NODE
 
 _BLACK, _RED = 0b1001, 0b0110
 # A king is never built on another card, so it has no choice to make.
@@ -165,86 +166,55 @@ def unpark(layout: Layout, tracked: CardSet, position: Entry, steps: Steps) -> t
     return position, count
 
 
-class Slot(Keyed):
-    """A key and its entries: a short list of choices, none of which holds all those of another.
+class Node(Keyed):
+    """An entry. A key's entries form a list, in which none has all the choices of another."""
 
-    Every list lies in one array, `lists`, and moves to its end when it outgrows its room.
-    """
-
-    start: Int32
-    count: UInt16
-    room: UInt16
-
-
-class ListsState(Record):
-    entries: int
-    used: int
-    largest_room: int
-
-
-MOST_ROOM = 2**15
-EXPANDED = 1 << 62  # A flag beside an entry's choices, above the deck's bits.
-NO_ENTRY = -1
+    choices: Choices
+    older: Int32  # The next in that list, or NO_NODE.
+    parent: Int32  # The entry whose expansion brought it.
+    next: Int32  # In the queue.
+    is_first: bool  # Whether it is in the queue, and its key has yet to be expanded.
+    is_replaced: bool
 
 
 @inlined
-def places_of(slot: Slot) -> range:
-    return range(widen(slot.start), widen(slot.start) + widen(slot.count))
+def is_held(nodes: Array[Node], newest: int, choices: Choices) -> bool:
+    """Whether an entry of this list has all these choices."""
+    while newest != NO_NODE:
+        node = nodes[unsigned(newest)]
+        if not choices & ~node.choices:
+            return True
+        newest = widen(node.older)
+    return False
 
 
 @inlined
-def holder(lists: Array[Choices], slot: Slot, choices: Choices, without: int = 0) -> int:
-    """The place of the first entry that has all these choices, and not the flag `without`."""
-    for place in places_of(slot):
-        held = lists[unsigned(place)]
-        if not (choices & ~held) | (held & without):
-            return place
-    return NO_ENTRY
-
-
-@inlined
-def joined(lists: Array[Choices], slot: Slot, choices: Choices) -> Choices:
-    """With every choice of the key's entries. It may allow positions that none of them did."""
-    for place in places_of(slot):
-        choices |= lists[unsigned(place)] & DECK
-    return choices
-
-
-@inlined
-def widened(lists: Array[Choices], slot: Slot, choices: Choices) -> Choices:
-    """With each further choice that adds only positions which the key's entries allow.
+def widened(nodes: Array[Node], newest: int, choices: Choices) -> Choices:
+    """With each further choice that adds only positions which the list's entries allow.
 
     An entry that has all of `choices` but one has the other choice of that class.
     """
     before = 0
     while choices != before:
-        before = choices
-        for place in places_of(slot):
-            lacking = choices & ~lists[unsigned(place)]
+        before, index = choices, newest
+        while index != NO_NODE:
+            node = nodes[unsigned(index)]
+            lacking, index = choices & ~node.choices, widen(node.older)
             if not lacking & (lacking - 1):
                 choices |= with_twins(lacking)
     return choices
 
 
 @inlined
-def add_entry(lists: Array[Choices], state: ListsState, slot: Slot, choices: Choices) -> None:
-    """Add an entry, in place of those whose choices it has."""
-    start, count = widen(slot.start), 0
-    for place in places_of(slot):
-        lists[unsigned(start + count)] = held = lists[unsigned(place)]
-        count += (held & DECK & ~choices) != 0
-    if count == slot.room:
-        for index in range(count):
-            lists[unsigned(state.used + index)] = lists[unsigned(start + index)]
-        slot.start = start = state.used
-        slot.room = room = max(1, 2 * count)
-        state.used, state.largest_room = start + room, max(state.largest_room, room)
-    lists[unsigned(start + count)] = choices
-    state.entries += count + 1 - widen(slot.count)
-    slot.count = count + 1
-
-
-@inlined
-def room_after(state: ListsState, additions: int) -> int:
-    """The most room that a list can have after this many more entries."""
-    return 2 * (state.largest_room + additions)
+def add_entry(nodes: Array[Node], newest: int, added: Node, choices: Choices) -> None:
+    """Put an entry at the head of a list, widened, in place of those whose choices it has."""
+    added.choices = choices = widened(nodes, newest, choices)
+    added.older, added.is_first, added.is_replaced = newest, newest == NO_NODE, False
+    kept = added
+    while kept.older != NO_NODE:
+        node = nodes[unsigned(kept.older)]
+        if node.choices & ~choices:
+            kept = node
+        else:
+            kept.older, node.is_replaced = node.older, True
+            added.is_first |= node.is_first

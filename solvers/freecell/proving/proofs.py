@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.packed.position import DECK, Layout
+from pioche.engine.freecell.packed.position import Layout
 from pioche.engine.freecell.packed.steps import Key
 from pioche.engine.freecell.rules import rules_like, rules_text
 from pioche.engine.jit.kernel import inlined, kernel
-from pioche.engine.jit.types import Array, Int32, ReadOnly, array_of, empty
+from pioche.engine.jit.types import Array, Int32, ReadOnly, array_of, column, empty
 from pioche.engine.text import source_name
 from pioche.solvers.freecell.proving import checker
-from pioche.solvers.freecell.proving.entries import Slot, entry_of, places_of
-from pioche.solvers.freecell.proving.search import FIRST_ARRIVAL, Arrival, Round, slot_of
+from pioche.solvers.freecell.proving.entries import Node, entry_of
+from pioche.solvers.freecell.proving.search import Round
 from pioche.solvers.freecell.task import Task, check_covered
 
 _SETS = 5
@@ -35,12 +35,12 @@ class Proof(NamedTuple):
 def proof_of(board: Board, task: Task) -> Proof:
     exhausted = task.proof
     assert isinstance(exhausted, Round)
-    entries = exhausted.state.lists.entries
+    nodes = exhausted.table.nodes[: exhausted.state.stored]
+    entries = len(nodes) - int(np.count_nonzero(column(nodes, Node.is_replaced)))
     if entries > checker.MOST_ENTRIES:
         raise PiocheError(f"The proof has more than the {checker.MOST_ENTRIES:,} entries allowed.")
     rows = empty(int, _SETS * entries)
-    arrivals = exhausted.arrivals[: exhausted.state.arrivals]
-    _list_entries(task.layout, arrivals, exhausted.seen.slots, exhausted.lists, rows)
+    _list_entries(task.layout, nodes, rows)
     header = {"format": checker.FORMAT, "version": checker.VERSION, **claim_of(board)}
     return Proof(header | {"tracked": exhausted.state.tracked, "entries": entries}, rows)
 
@@ -88,7 +88,7 @@ def _find_fault(
     shafts: Array[int],
 ) -> int:
     game = checker.Game(*rules, dealt_on)
-    return checker.fault_of(game, start, checker.Room(rows, table, shafts))
+    return checker.find_fault(game, start, checker.Room(rows, table, shafts))
 
 
 def claim_of(board: Board) -> dict[str, Any]:
@@ -102,19 +102,11 @@ def claim_of(board: Board) -> dict[str, Any]:
 
 
 @kernel
-def _list_entries(
-    layout: Layout,
-    arrivals: Array[Arrival],
-    slots: Array[Slot],
-    lists: Array[int],
-    rows: Array[int],
-) -> None:
+def _list_entries(layout: Layout, nodes: Array[Node], rows: Array[int]) -> None:
     """In the order of the search, in which children lie near their parents: that checks faster."""
     at = 0
-    for arrival in arrivals:
-        if arrival.choices & FIRST_ARRIVAL:
-            key = Key(arrival.low, arrival.high)
-            for entry in places_of(slot_of(slots, key)):
-                for cards in entry_of(layout, key, lists[entry] & DECK)[:_SETS]:
-                    rows[at] = cards
-                    at += 1
+    for node in nodes:
+        if not node.is_replaced:
+            for cards in entry_of(layout, Key(node.low, node.high), node.choices)[:_SETS]:
+                rows[at] = cards
+                at += 1

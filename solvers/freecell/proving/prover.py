@@ -1,14 +1,12 @@
-"""The relaxed search: a round that joins and, if its win is false, one that does not.
+"""The search through entries, and the way from a won entry back to real steps.
 
-A won entry is traced back to real steps. Going back from the win, we gather the choices that the
-digs need. An entry's choices came by several arrivals, and a real position has those of one. If no
-arrival has all that is needed, the win is false, which only joining can cause.
+Going back from the win, we gather the choices that the digs need. Of a key's entries, the first
+that had such choices got them from its own parent, so the way back goes on from there.
 """
 
 from typing import Annotated
 
 from pioche.engine.freecell.packed.position import (
-    DECK,
     TO_CELL,
     TO_HOME,
     CardSet,
@@ -32,21 +30,22 @@ from pioche.engine.freecell.packed.steps import Key, Keyed, is_legal, new_step_b
 from pioche.engine.freecell.rules import CARDS, MAX_CELLS
 from pioche.engine.jit.bits import lowest_bit, widen
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
-from pioche.engine.jit.types import Array, Record, UInt16, empty, zeros
+from pioche.engine.jit.types import Array, Int32, Record, UInt16, empty, zeros
 from pioche.solvers.freecell.proving.children import Child, Children, after_dig, make_children
 from pioche.solvers.freecell.proving.entries import (
     CLASSES,
     EVERY_CLASS,
     Choices,
     Entry,
-    Slot,
+    Node,
     choices_of,
     dug,
     entry_of,
     unpark,
     with_twins,
 )
-from pioche.solvers.freecell.proving.search import EXHAUSTED, WON, Arrival, Round, State, slot_of
+from pioche.solvers.freecell.proving.search import EXHAUSTED, WON, Round, State
+from pioche.solvers.freecell.tables import NO_NODE, hash_of, look_up
 from pioche.solvers.freecell.task import Search, Task
 
 _NONE = -1
@@ -58,14 +57,14 @@ class Prover(Search):
 
     states_a_slice = Round.states_a_slice
 
-    def __init__(self, task: Task, tracked: CardSet = 0, *, joins: bool = True) -> None:
+    def __init__(self, task: Task, tracked: CardSet = 0) -> None:
         super().__init__(task)
         self._task = task
-        self.round = Round(task, EVERY_CLASS if task.rules.by_suit else tracked, joins=joins)
+        self.round = Round(task, EVERY_CLASS if task.rules.by_suit else tracked)
 
     @property
     def size(self) -> int:
-        return self.round.size
+        return self.round.table.size
 
     def advance(self, states: int) -> None:
         self.round.advance(states)
@@ -74,26 +73,25 @@ class Prover(Search):
         elif self.round.status == WON and (steps := self._real_win()) is not None:
             self.solution, self.is_over = steps, True
         elif self.round.is_over:
-            self._refine()
+            self._track_a_class()
 
     def _real_win(self) -> Steps | None:
-        digs, won = empty(_Dig, _MOST_DIGS), self.round
-        count = _trace_back(self.layout, won.state, won.arrivals, won.seen.slots, digs)
+        digs, table = empty(_Dig, _MOST_DIGS), self.round.table
+        count = _trace_back(self.layout, self.round.state, table.nodes, table.slots, digs)
         if count == _NONE:
             return None
         steps = zeros(UInt16, count * (2 * MAX_CELLS + 1))
         count = _replay(self.layout, self.root, digs[:count][::-1].copy(), steps, new_step_buffer())
         return None if count == _NONE else steps[:count]
 
-    def _refine(self) -> None:
-        """Stop joining. Tracking a class is the last resort, for a round that is too wide."""
+    def _track_a_class(self) -> None:
+        """The last resort, for an entry with too many digs or a win that does not replay."""
         tracked = self.round.state.tracked
-        if not self.round.state.joins:
-            if tracked == EVERY_CLASS:
-                raise RuntimeError("A win with every class tracked does not replay.")
-            tracked |= max(each for each in CLASSES if not each & tracked)
+        if tracked == EVERY_CLASS:
+            raise RuntimeError("A win with every class tracked does not replay.")
+        tracked |= max(each for each in CLASSES if not each & tracked)
         del self.round  # Its memory goes first.
-        self.round = Round(self._task, tracked, joins=False)
+        self.round = Round(self._task, tracked)
 
 
 def prove_again(task: Task) -> None:
@@ -118,37 +116,40 @@ class _Dig(Record):
 
 @kernel
 def _trace_back(
-    layout: Layout, state: State, arrivals: Array[Arrival], slots: Array[Slot], digs: Array[_Dig]
+    layout: Layout, state: State, nodes: Array[Node], slots: Array[Int32], digs: Array[_Dig]
 ) -> int:
     """Fill `digs`, last first. Returns their number, or _NONE."""
-    _chain_arrivals(state, arrivals, slots)
+    _list_every_entry(nodes[: state.stored], slots)
     tracked, made = state.tracked, state.children
-    later, needed, count = state.winner, 0, 0
-    while later > 0 and count < len(digs):
-        goal, parent = arrivals[later], arrivals[arrivals[later].parent]
+    index, needed, count = state.winner, 0, 0
+    while index > 0 and count < len(digs):
+        goal, parent = nodes[index], nodes[nodes[index].parent]
         key = Key(parent.low, parent.high)
-        earlier = widen(slot_of(slots, key).start)
-        while True:  # Try each earlier arrival at the parent's key.
-            if earlier == _NONE or earlier >= later:
-                return _NONE
-            position = entry_of(layout, key, arrivals[earlier].choices & DECK)
-            found = _dig_to(layout, tracked, position, made, goal, needed)
-            if found != _NONE:
-                break
-            earlier = widen(arrivals[earlier].next)
+        position = entry_of(layout, key, parent.choices)
+        found = _dig_to(layout, tracked, position, made, goal, needed)
+        if found == _NONE:
+            return _NONE
         _note(layout, tracked, position, made.each[found], needed, digs[count])
-        later, needed, count = earlier, _needs(position, made.each[found], needed), count + 1
-    return count if later == 0 else _NONE
+        needed, count = _needs(position, made.each[found], needed), count + 1
+        _, earlier = look_up(nodes, slots, key, hash_of(key))
+        while earlier != NO_NODE:
+            if not _unmet(nodes[earlier].choices, needed):
+                index = earlier
+            earlier = widen(nodes[earlier].older)
+    return count if index == 0 else _NONE
 
 
 @inlined
-def _chain_arrivals(state: State, arrivals: Array[Arrival], slots: Array[Slot]) -> None:
-    """Link each key's arrivals in order. Its slot, whose list has served, points to the first."""
-    for slot in slots:
-        slot.start = _NONE
-    for index in range(state.arrivals - 1, -1, -1):
-        slot = slot_of(slots, Key(arrivals[index].low, arrivals[index].high))
-        arrivals[index].next, slot.start = slot.start, index
+def _list_every_entry(nodes: Array[Node], slots: Array[Int32]) -> None:
+    """Put the replaced entries back in their keys' lists."""
+    for index in range(len(nodes) - 1, -1, -1):
+        node = nodes[index]
+        if node.is_replaced:
+            key = Key(node.low, node.high)
+            later = nodes[look_up(nodes, slots, key, hash_of(key))[1]]
+            while later.older > index:
+                later = nodes[later.older]
+            node.older, later.older = later.older, index
 
 
 @inlined

@@ -1,214 +1,150 @@
 """One round of the search through entries: best-first, with a fixed set of tracked classes.
 
-A round that *joins* is relaxed: a key has one entry, with every choice that any way to it has
-brought. One that does not is exact: a key has as many entries as it takes to allow just the
-positions that were reached.
+A key has as many entries as it takes to allow just the positions that were reached.
 
-A key is expanded when it is first reached, which is all that finding a win mostly takes. Its later
-entries wait until nothing is new. They go from the earliest positions to the latest, and the
-widest first, so that each passes on many choices at once.
+A win often needs one of a key's later entries, so at first all entries queue alike. A round that
+grows large is probably a proof. Later entries then wait until no key is new. They go from the
+earliest positions to the latest, and the widest first, so that each passes on many choices at once.
+
+The numbers were tuned on deals above 2,000,000,000.
 """
 
-from typing import NamedTuple
+from typing import Annotated
 
 from pioche.engine.freecell.packed.position import DECK, CardSet, Layout, Position, twins
-from pioche.engine.freecell.packed.steps import Key, Keyed
-from pioche.engine.jit.bits import popcount, prefetch, unsigned
+from pioche.engine.freecell.packed.steps import Key
+from pioche.engine.jit.bits import popcount, unsigned
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.types import Array, Int32, Record, empty
 from pioche.solvers.freecell.proving.children import TOO_MANY, Child, Children, make_children
 from pioche.solvers.freecell.proving.entries import (
-    EXPANDED,
-    MOST_ROOM,
-    NO_ENTRY,
-    Choices,
-    ListsState,
-    Slot,
+    Node,
     add_entry,
     choices_of,
     entry_of,
-    holder,
-    joined,
+    is_held,
     key_with,
-    room_after,
     settle,
-    widened,
 )
 from pioche.solvers.freecell.tables import (
-    NO_PARENT,
+    NO_NODE,
     PRIORITIES,
-    KeyTable,
+    NodeTable,
     Queue,
     clear,
-    copy_keys,
-    find_key,
-    first_slot,
+    crowding,
+    enter,
+    hash_of,
     is_empty,
+    look_up,
     pop,
+    prefetch_slot,
     push,
 )
 from pioche.solvers.freecell.task import Search, Task
 
-RUNNING, WON, EXHAUSTED, TOO_WIDE, _TABLE_FULL, _LOG_FULL, _LISTS_FULL = range(7)
-_SHARE_OF_MEMORY = 0.3  # For the table. The arrivals and the lists take about twice as much.
-_MOST_ITEMS = 2**31 - 1
+RUNNING, WON, EXHAUSTED, TOO_WIDE, _FULL = range(5)
+_SHARE_OF_MEMORY = 0.9
 _WIDTHS = 16  # The priorities of later entries that have the same work left.
-FIRST_ARRIVAL = 1 << 61  # A flag beside an arrival's choices, above the deck's bits.
-
-
-class Arrival(Keyed):
-    """A time that a key or an entry was new."""
-
-    choices: Choices
-    parent: Int32  # The arrival whose expansion brought it.
-    next: Int32
+_EAGER_ENTRIES = 80_000  # So many are stored before later entries begin to wait.
+_CROWD_WEIGHT, _LATER_WEIGHT = 4, 2
 
 
 class State(Record):
     tracked: CardSet
-    joins: bool
-    keys: int
-    lists: ListsState
-    arrivals: int
+    stored: int
     expanded: int
     winner: int
     queue: Queue
     children: Children
-
-
-class _Memory(NamedTuple):
-    arrivals: Array[Arrival]
-    slots: Array[Slot]
-    lists: Array[Choices]
-    capacity: int  # The keys that the slots may hold.
+    crowds: Annotated[Array[Int32], 2**12]
 
 
 class Round(Search):
     states_a_slice = 40_000
 
-    def __init__(self, task: Task, tracked: CardSet, *, joins: bool = True) -> None:
+    def __init__(self, task: Task, tracked: CardSet) -> None:
         super().__init__(task)
         self._start, self.status = task.start, RUNNING
-        self.seen = KeyTable(task.meter, _SHARE_OF_MEMORY, Slot, _copy)
-        self.arrivals, self.lists = empty(Arrival, 1024), empty(int, 4096)
+        self.table = NodeTable(task.meter, _SHARE_OF_MEMORY, Node)
         self.state = empty(State, 1)[0]
-        self.state.tracked, self.state.joins, self.state.arrivals = tracked, joins, 0
-
-    @property
-    def size(self) -> int:
-        return self.seen.slots.nbytes + self.arrivals.nbytes + self.lists.nbytes
+        self.state.tracked, self.state.stored = tracked, 0
+        self.state.crowds[:] = 0
 
     def advance(self, states: int) -> None:
-        memory = _Memory(self.arrivals, self.seen.slots, self.lists, self.seen.capacity)
-        status = _search(self.layout, self._start, self.state, memory, states)
-        self.meter.states += self.state.expanded
-        if status == _TABLE_FULL:
-            self.seen.grow(self.size - self.seen.slots.nbytes)
-        elif status in (_LOG_FULL, _LISTS_FULL):
-            items = self.arrivals if status == _LOG_FULL else self.lists
-            more = len(items) if len(items) < 2**20 else len(items) // 8
-            too_many = len(items) + more > _MOST_ITEMS
-            self.meter.require(2**63 if too_many else self.size + more * items.itemsize)
-            items.resize(len(items) + more, refcheck=False)  # In place: no copy stands beside it.
+        state, table = self.state, self.table
+        status = _search(self.layout, self._start, state, table.nodes, table.slots, states)
+        self.meter.states += state.expanded
+        if status == _FULL:
+            table.grow(state.stored)
         else:
             self.status, self.is_over = status, status != RUNNING
 
 
 @kernel
-def _copy(larger: Array[Slot], slots: Array[Slot]) -> None:
-    copy_keys(larger, slots)
-
-
-@kernel
-def _search(layout: Layout, start: Position, state: State, memory: _Memory, allowed: int) -> int:
-    arrivals, slots, lists = memory.arrivals, memory.slots, memory.lists
-    state.expanded, made = 0, state.children
-    if state.arrivals == 0:
-        _begin(layout, start, state, memory)
+def _search(
+    layout: Layout,
+    start: Position,
+    state: State,
+    nodes: Array[Node],
+    slots: Array[Int32],
+    allowed: int,
+) -> int:
+    state.expanded, tracked, made = 0, state.tracked, state.children
+    if state.stored == 0:
+        root = entry_of(layout, key_with(layout, tracked, start), choices_of(start))
+        root, child = settle(layout, tracked, root), made.each[0]
+        child.low, child.high = key = key_with(layout, tracked, root)
+        child.choices, child.hashed = choices_of(root), hash_of(key)
+        child.score = child.progress = 0
+        clear(state.queue)
+        _arrive(state, nodes, slots, child, NO_NODE)
     while not is_empty(state.queue):
         if state.expanded == allowed:
             return RUNNING
-        parent = pop(state.queue, arrivals)
-        arrival = arrivals[unsigned(parent)]
-        key = Key(arrival.low, arrival.high)
-        # Its own entry or, if that has been replaced, a wider one.
-        entry = holder(lists, slot_of(slots, key), arrival.choices & DECK, EXPANDED)
-        if entry == NO_ENTRY:
+        parent = pop(state.queue, nodes)
+        node = nodes[unsigned(parent)]
+        if node.is_replaced:
             continue
-        position = entry_of(layout, key, lists[unsigned(entry)])
+        position = entry_of(layout, Key(node.low, node.high), node.choices)
+        count = make_children(layout, tracked, position, made)
+        if count == TOO_MANY:
+            return TOO_WIDE
+        if state.stored + count > len(nodes):
+            push(state.queue, nodes, parent, 0)  # It comes first again once there is room.
+            return _FULL
+        state.expanded, node.is_first = state.expanded + 1, False
         if position.home == DECK:
-            state.expanded += 1
             state.winner = parent
             return WON
-        count = make_children(layout, state.tracked, position, made)
-        shortage = _shortage(state, memory, count)
-        if shortage != RUNNING:
-            push(state.queue, arrivals, parent, 0)  # It comes first again once there is room.
-            return shortage
-        state.expanded += 1
-        lists[unsigned(entry)] |= EXPANDED
         for index in range(count):  # Ask for every slot before using any: cache misses overlap.
             child = made.each[index]
-            child.slot = first_slot(Key(child.low, child.high), len(slots))
-            prefetch(slots, child.slot)
+            child.hashed = hash_of(Key(child.low, child.high))
+            prefetch_slot(slots, child.hashed)
         for index in range(count):
-            _arrive(state, memory, made.each[index], parent)
+            _arrive(state, nodes, slots, made.each[index], parent)
     return EXHAUSTED
 
 
 @inlined
-def slot_of(slots: Array[Slot], key: Key) -> Slot:
-    return find_key(slots, first_slot(key, len(slots)), key)
-
-
-@inlined
-def _begin(layout: Layout, start: Position, state: State, memory: _Memory) -> None:
-    tracked = state.tracked
-    root = entry_of(layout, key_with(layout, tracked, start), choices_of(start))
-    root = settle(layout, tracked, root)
-    child = state.children.each[0]
-    child.low, child.high = key = key_with(layout, tracked, root)
-    child.choices, child.score, child.slot = choices_of(root), 0, first_slot(key, len(memory.slots))
-    state.keys = state.lists.entries = state.lists.used = state.lists.largest_room = 0
-    clear(state.queue)
-    _arrive(state, memory, child, NO_PARENT)
-
-
-@inlined
-def _shortage(state: State, memory: _Memory, children: int) -> int:
-    """What this many children might overfill, or RUNNING."""
-    if children == TOO_MANY or room_after(state.lists, children) > MOST_ROOM:
-        return TOO_WIDE
-    if state.keys + children > memory.capacity:
-        return _TABLE_FULL
-    if state.arrivals + children > len(memory.arrivals):
-        return _LOG_FULL
-    if state.lists.used + children * room_after(state.lists, children) > len(memory.lists):
-        return _LISTS_FULL
-    return RUNNING
-
-
-@inlined
-def _arrive(state: State, memory: _Memory, child: Child, parent: int) -> None:
-    slots, lists = memory.slots, memory.lists
-    slot = find_key(slots, child.slot, Key(child.low, child.high))
-    if holder(lists, slot, child.choices) != NO_ENTRY:
+def _arrive(
+    state: State, nodes: Array[Node], slots: Array[Int32], child: Child, parent: int
+) -> None:
+    slot, newest = look_up(nodes, slots, Key(child.low, child.high), child.hashed)
+    if is_held(nodes, newest, child.choices):
         return
-    arrival = memory.arrivals[unsigned(state.arrivals)]
-    arrival.low, arrival.high = child.low, child.high
-    arrival.choices, arrival.parent = child.choices, parent
-    if not slot.low:
-        state.keys += 1
-        arrival.choices |= FIRST_ARRIVAL
-        slot.low, slot.high = child.low, child.high
-        choices, priority = child.choices, child.score
-    else:
-        if state.joins:
-            choices = joined(lists, slot, child.choices)
-        else:
-            choices = widened(lists, slot, child.choices)
-        classes_decided = min(popcount(choices & ~twins(choices)), _WIDTHS - 1)
-        priority = PRIORITIES - _WIDTHS * (child.work_left + 1) + classes_decided
-    add_entry(lists, state.lists, slot, choices)
-    push(state.queue, memory.arrivals, state.arrivals, priority)
-    state.arrivals += 1
+    node = nodes[unsigned(state.stored)]
+    node.low, node.high, node.parent = child.low, child.high, parent
+    add_entry(nodes, newest, node, child.choices)
+    enter(slots, slot, child.hashed, state.stored)
+    push(state.queue, nodes, state.stored, _priority(state, node, child))
+    state.stored += 1
+
+
+@inlined
+def _priority(state: State, node: Node, child: Child) -> int:
+    if not node.is_first and state.stored >= _EAGER_ENTRIES:
+        classes_decided = min(popcount(node.choices & ~twins(node.choices)), _WIDTHS - 1)
+        return PRIORITIES - _WIDTHS * (child.work_left + 1) + classes_decided
+    crowd = crowding(state.crowds, child.progress)
+    return child.score + _CROWD_WEIGHT * crowd + _LATER_WEIGHT * (not node.is_first)
