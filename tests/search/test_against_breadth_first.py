@@ -50,7 +50,7 @@ def updates_that_differ(
         list_digs(layout, position, layout.series, digs)
         for index in range(digs.count):
             dig = digs.parked[index], digs.step[index]
-            after = after_dig(layout, position, *dig)
+            after = after_dig(layout, position, dig[0], dig[1])
             bound = bound_after(layout, position, updated, moves, dig, after)
             wrong += bound != least_moves_aside_afresh(layout, after, fresh)
         if digs.count:

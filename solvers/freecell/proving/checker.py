@@ -267,8 +267,8 @@ def places(entry: Entry) -> tuple[int, int, int, int]:
 
 @compilable
 def first_slot(game: Game, entry: Entry, slots: int) -> int:
-    mixed = 0
-    for cards in (*places(entry), entry.second & game.tracked):
+    mixed = ((entry.second & game.tracked) % (2**31 - 1)) * 2654435761
+    for cards in places(entry):
         mixed = ((mixed ^ cards) % (2**31 - 1)) * 2654435761
     return (mixed >> 20) & (slots - 1)
 
@@ -374,7 +374,8 @@ def find_fault(game: Game, start: Entry, room: Room) -> int:
     if not is_allowed(game, room, send_home(game, start)):
         return NO_START
     for at in range(0, len(rows), 5):
-        entry = entry_of(game, *row(rows, at)[:5])
+        home, cells, bases, first, second, _ = row(rows, at)
+        entry = entry_of(game, home, cells, bases, first, second)
         if entry.home == DECK:
             return WON
         either = entry.first & entry.second

@@ -87,7 +87,8 @@ def _find_fault(
     table: Array[Int32],
     shafts: Array[int],
 ) -> int:
-    game = checker.Game(*rules, dealt_on)
+    cells, columns, by_suit, kings_only, relaxed, ranks, tracked = rules
+    game = checker.Game(cells, columns, by_suit, kings_only, relaxed, ranks, tracked, dealt_on)
     return checker.find_fault(game, start, checker.Room(rows, table, shafts))
 
 
