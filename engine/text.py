@@ -47,6 +47,8 @@ def split_json(text: str, opening: re.Pattern[str], name: str) -> tuple[str, Any
         raise error_at(name, error.lineno, Message("broken_json", cause=error.msg)) from None
     except (RecursionError, ValueError):
         raise PiocheError(Message("json_too_deep", name=name)) from None
+    if another := opening.search(text, end):
+        raise error_at(name, text.count("\n", 0, another.end()) + 1, Message("second_json"))
     return text[: found.start()], document, "\n" * text.count("\n", 0, end) + text[end:]
 
 

@@ -18,8 +18,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from pioche.benchmarks.runner import BLOCK, blocks
 from pioche.benchmarks.work import Numbers
-from pioche.engine.errors import PiocheError, error_at
+from pioche.engine.errors import Message, PiocheError, Setting, error_at
 from pioche.engine.freecell.board import LAST_DEAL
+from pioche.engine.freecell.rules import rules_text, stated_rules
 from pioche.engine.text import clean, quoted, shown, source_name, tell_titles
 from pioche.solvers.inputs import COMMENT, read_text, table_rows, without_exponent
 
@@ -151,7 +152,7 @@ def select(
 ) -> Selection:
     """All of `deals`, or a sample of them. With no `deals`, a sample of every numbered deal.
 
-    `stated` gets the rules and the numberings that a survey's own CSV names.
+    `stated` gets the rules and the numberings that the files name.
     """
     if deals is None and sample is None:
         raise PiocheError("Name the deals: ranges such as 1-32000, a file, or a sample's size.")
@@ -203,7 +204,11 @@ def _file_spans(source: str | Path, stated: Stated) -> Iterator[Span]:
     if isinstance(source, str) and source != "-" and not os.path.lexists(source):
         raise PiocheError(f"{quoted(source)} is neither deal numbers, like 1-32000, nor a file.")
     lines = read_text(source, limit=FILE_LIMIT).split("\n")
-    found = False
+    opening, found = "\n".join(lines[:_LINES_ABOVE_HEADER]), False
+    if '"board"' in opening:
+        raise PiocheError(Message("boards_not_deals", name=name, boards=Setting("boards")))
+    if rules := stated_rules(opening):
+        stated.setdefault("rules", set()).add(rules_text(rules))
     for number, entry in _table_column(lines, name, stated) or _list_entries(lines, name):
         try:
             for word in _words(entry):
@@ -237,8 +242,19 @@ def _table_column(lines: list[str], name: str, stated: Stated) -> Iterator[tuple
             data = (row for row in rows if _is_row(row[1], header, is_spaced))
             first = list(islice(data, 1))
             if not is_spaced or [len(cells) for _, cells in first] == [len(header)]:
+                _check_header(header, heading, f"{name}, line {above + 1}")
                 return _deal_cells(chain(first, data), header, column, name, stated)
     return None
+
+
+def _check_header(header: list[str], heading: re.Pattern[str], place: str) -> None:
+    if {"deals", "solved", "undecided"} <= set(header):
+        raise PiocheError(f"{place}: this is a sweep's table, which counts deals and lists none.")
+    if len(named := [cell for cell in header if heading.fullmatch(cell)]) > 1:
+        raise PiocheError(
+            f"{place}: are the deals in {quoted(named[0])} or in {quoted(named[1])}? Name that "
+            "column `deal`, and no other."
+        )
 
 
 def _is_row(cells: list[str], header: list[str], is_spaced: bool) -> bool:

@@ -224,7 +224,9 @@ def _json_line(line: str, name: str, number: int) -> Any:
     try:
         return json.loads(line)
     except (ValueError, RecursionError):
-        raise error_at(name, number, f"{quoted(line)} is not one whole JSON value.") from None
+        advice = "" if line[0] in "{[" else " Boards that are typed go in a folder, one a file."
+        fault = f"{quoted(line)} is not one whole JSON value.{advice}"
+        raise error_at(name, number, fault) from None
 
 
 def _solution(line: Line) -> list[Move]:

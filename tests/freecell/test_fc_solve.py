@@ -301,3 +301,9 @@ def test_what_we_lack_is_refused_by_name(ours, capsys, flags):
     printed = capsys.readouterr()
     assert (ended.value.code, printed.out) == (2, "")
     assert flags.split()[0] in printed.err
+
+
+def test_running_out_of_memory_is_not_reported_as_a_lost_game(ours, monkeypatch):
+    out_of_memory = replace(freecell.solve(deal(11982), max_states=5), limit="memory")
+    monkeypatch.setattr(fc_solve, "_solve", lambda *_: out_of_memory)
+    assert verdict(ours("", deal(11982))) == EXCEEDED

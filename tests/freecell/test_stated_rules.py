@@ -60,3 +60,27 @@ def test_an_option_overrides_its_own_rule_alone():
 def test_rules_that_are_not_understood_are_refused(rules):
     with pytest.raises(PiocheError, match="are not understood"):
         Board.parse(f"{deal(1)}\n{rules}")
+
+
+@pytest.mark.parametrize("command", [["solve"], ["verify", 2]])
+def test_a_data_set_is_not_taken_for_its_first_board(command):
+    lines = run("survey", "1-2", "--jsonl", "-").stdout
+    refused = run(*command, "-", stdin=lines)
+    assert refused.exit_code == 2 and "line 2: a second JSON document" in refused.stderr
+
+
+def test_a_list_of_deals_states_its_rules():
+    found = run("survey", "-", "--json", stdin="Rules: bakers\n10\n11\n")
+    assert json.loads(found.stdout)["impossible_deals"] == [10]
+
+
+@pytest.mark.parametrize(
+    ("writer", "cause"),
+    [
+        (["sweep", "1-2", "--csv", "-"], "a sweep's table"),
+        (["survey", "1-2", "--jsonl", "-"], "takes it as --boards"),
+    ],
+)
+def test_other_results_are_not_taken_for_a_list_of_deals(writer, cause):
+    refused = run("survey", "-", stdin=run(*writer).stdout)
+    assert refused.exit_code == 2 and cause in refused.stderr

@@ -196,3 +196,8 @@ def test_samples_are_even():
 def test_bad_samples(sample, seed, message):
     with pytest.raises(PiocheError, match=message):
         select("1-10", sample, seed)
+
+
+def test_two_columns_that_could_hold_the_deals_are_refused(read):
+    with pytest.raises(PiocheError, match="in 'game' or in 'seed'"):
+        read("game,seed\n1,617\n2,1941\n")
