@@ -16,20 +16,19 @@ from pioche.benchmarks.surveys.summary import Survey, plot_sweep
 from pioche.engine.errors import IllegalMoveError, PiocheError
 from pioche.engine.freecell.base_board import check_board
 from pioche.engine.freecell.board import Board, deal
-from pioche.engine.freecell.notation import BOARD_LIMIT, move_writer
+from pioche.engine.freecell.notation import move_writer
 from pioche.engine.freecell.notation.move_reader import move_from_json, move_list
 from pioche.engine.freecell.replay import Replay, played_so_far, verify_written
-from pioche.engine.freecell.rules import FOUNDATION, Card, Given, Move, Place, Rules
-from pioche.engine.text import source_name
+from pioche.engine.freecell.rules import FOUNDATION, Card, Move, Place, Rules
 from pioche.pages.freecell import solution_page
 from pioche.solvers.freecell import analysis, difficulty
 from pioche.solvers.freecell import hint as hints
 from pioche.solvers.freecell.analysis import Analysis, FewestCells, fewest_cells
 from pioche.solvers.freecell.batch import Batch
+from pioche.solvers.freecell.board_file import DoubtfulPictureError, read_board
 from pioche.solvers.freecell.difficulty import Rating, pick_deal
 from pioche.solvers.freecell.hint import Hint
 from pioche.solvers.freecell.result import DEFAULT_MEMORY, Budget, Result
-from pioche.solvers.inputs import read_text
 from pioche.solving import fault_in, solve
 from pioche.surveys import survey, sweep
 
@@ -40,6 +39,7 @@ __all__ = [
     "Board",
     "Card",
     "DataSet",
+    "DoubtfulPictureError",
     "FewestCells",
     "Hint",
     "IllegalMoveError",
@@ -74,12 +74,6 @@ Moves = Iterable[Move | Mapping[str, Any]]  # Each as a `Move`, or as its JSON.
 
 def __dir__() -> list[str]:
     return __all__
-
-
-def read_board(path: str | Path, rules: Given = None, *, layout: str | None = None) -> Board:
-    """The board in a file; "-" is standard input. See `Board.parse`."""
-    text = read_text(path, limit=BOARD_LIMIT)
-    return Board.parse(text, rules, layout=layout, name=source_name(path))
 
 
 def verify(board: Board, moves: str | Moves, *, reading: str | None = None) -> Replay:

@@ -20,7 +20,6 @@ from numpy.typing import NDArray
 from pioche.benchmarks.work import Numbers
 from pioche.engine.errors import Message, PiocheError, Setting, error_at
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.notation import BOARD_LIMIT
 from pioche.engine.freecell.notation.move_reader import move_from_json
 from pioche.engine.freecell.packed.packing import Opening, openings_of
 from pioche.engine.freecell.rules import (
@@ -39,9 +38,10 @@ from pioche.engine.freecell.rules import (
 )
 from pioche.engine.text import check_size, quoted, shown, source_name
 from pioche.solvers.freecell.batch import ACTIONS, FACTS, Batch, action_of
+from pioche.solvers.freecell.board_file import read_board
 from pioche.solvers.freecell.result import Budget
 from pioche.solvers.freecell.solver import solve
-from pioche.solvers.inputs import opened, read_text
+from pioche.solvers.inputs import opened
 
 LINES_FORMAT = 2
 LINE_LIMIT = 16 * 2**20
@@ -144,9 +144,7 @@ def _entries(source: Any, given: Given, layout: str | None) -> Iterator[_Entry]:
             yield _Entry(board)
     elif source != "-" and os.path.isdir(source):
         for path in board_files(source):
-            text = read_text(path, limit=BOARD_LIMIT)
-            board = Board.parse(text, given, layout=layout, name=source_name(path))
-            yield _Entry(board, file=path.name)
+            yield _Entry(read_board(path, given, layout=layout), file=path.name)
     else:
         for _, line, board in _data_set(source, given, layout):
             # pandas writes 617.0 in a column that also holds nulls.

@@ -4,10 +4,13 @@ import functools
 import operator
 import re
 import secrets
+from base64 import b64decode
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 from urllib.parse import parse_qsl
+
+import numpy as np
 
 from pioche import documents
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
@@ -37,6 +40,8 @@ from pioche.web.context import Context, Id, Json, reading_a_game
 if TYPE_CHECKING:
     from threading import Event
 
+    from pioche.solvers.freecell.picture.reading import Reading
+
 BUDGET = Budget(max_seconds=60, max_memory=512 * 2**20)  # Of each search.
 _MOVE_BUDGET = replace(BUDGET, max_seconds=5)  # Of each of a position's many moves.
 MAX_TURNS = 2000
@@ -63,11 +68,14 @@ class NamedRules(TypedDict, total=False):
     ranks: int
 
 
-class Position(TypedDict):
+class Cards(TypedDict):
     rules: Json
     columns: list[list[str]]
     cells: list[str | None]
     foundations: list[int]
+
+
+class Position(Cards):
     board: str  # As fc-solve reads it.
     text: str  # With its rules.
 
@@ -262,6 +270,28 @@ def read(
     return {**_position(board), "notices": inferred}
 
 
+def picture(context: Context, width: int, pixels: str, rules: NamedRules | None = None) -> Json:
+    """A screenshot, which the browser has decoded: `pixels` are its RGBA bytes, in base 64."""
+    from pioche.solvers.freecell.picture.reading import read_pixels
+
+    try:
+        rgba = np.frombuffer(b64decode(pixels), np.uint8).reshape(-1, max(width, 0), 4)
+    except ValueError:
+        raise PiocheError(Message("bad_request", field="'pixels'")) from None
+    reading = read_pixels(rgba[..., :3], chosen_rules(rules))
+    doubts = [
+        {
+            "code": doubt.code,
+            "card": str(doubt.card),
+            "place": str(doubt.place),
+            "others": [card and str(card) for card in doubt.others],
+            "box": doubt.sighting and doubt.sighting[:3],
+        }
+        for doubt in reading.doubts
+    ]
+    return {**_cards(reading), "doubts": doubts}
+
+
 def write(
     context: Context,
     columns: list[list[CardName]],
@@ -369,11 +399,13 @@ def _shown(id: str, game: FreeCellGame) -> Game:
 
 
 def _position(board: Board) -> Position:
+    return {**_cards(board), "board": str(board), "text": board.text_with_rules()}
+
+
+def _cards(board: "Board | Reading") -> Cards:
     return {
         "rules": asdict(board.rules),
         "columns": [list(map(str, column)) for column in board.columns],
         "cells": [None if card is None else str(card) for card in board.cells],
         "foundations": list(board.foundations),
-        "board": str(board),
-        "text": board.text_with_rules(),
     }

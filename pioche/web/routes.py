@@ -70,6 +70,7 @@ _FREECELL_ROUTES = {
     "freecell/move": Route(freecell.move, changes=True),
     "freecell/go": Route(freecell.go, changes=True),
     "freecell/read": Route(freecell.read),
+    "freecell/picture": Route(freecell.picture),
     "freecell/write": Route(freecell.write),
     "freecell/pick": Route(freecell.pick, searches=True),
     "freecell/status": Route(freecell.status, searches=True),

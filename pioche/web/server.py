@@ -39,7 +39,10 @@ from pioche.web.saves import Saves
 MAX_BODY = 128 * 2**10
 MAX_SEARCHES = 4  # A browser opens six connections to a host, and moves need the others.
 
-_LARGER_BODIES = {"/api/games/import": 2 * exports.MAX_BYTES}  # Its quotes are escaped.
+_LARGER_BODIES = {
+    "/api/games/import": 2 * exports.MAX_BYTES,  # Its quotes are escaped.
+    "/api/freecell/picture": 20 * 2**20,  # The pixels that picture.js sends at most.
+}
 _LOOPBACK = "127.0.0.1"
 _MOST_CONNECTIONS = 200
 _BEAT_SECONDS = 0.2

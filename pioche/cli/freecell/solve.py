@@ -93,8 +93,8 @@ def deal(
 ) -> None:
     """Print a board as fc-solve reads it: a column a line, buried card first.
 
-    SOURCE is a deal number, a board's file, or - for standard input. Rules other than
-    FreeCell's follow on a last line.
+    SOURCE is a deal number, a board's file or screenshot, or - for standard input. Rules other
+    than FreeCell's follow on a last line.
     """
     if difficulty is not None and source is None:
         from pioche.solvers.freecell.difficulty import pick_deal
@@ -144,9 +144,9 @@ def solve(
 ) -> None:
     """Find moves that win, or prove that none do.
 
-    SOURCE is a deal number, a board's file, or - for standard input. With MOVES_FILE, the
-    search starts where those moves lead. With --notation, --reading automatic writes the style of
-    published solutions.
+    SOURCE is a deal number, a board's file or screenshot, or - for standard input. With
+    MOVES_FILE, the search starts where those moves lead. With --notation, --reading automatic
+    writes the style of published solutions.
 
     Exit code: 0 solved, 1 proved impossible, 2 bad input, 3 undecided within the limits.
     """
@@ -221,9 +221,9 @@ def _summary(result: Result) -> str:
 def hint(source: Source, reading: str | None, method: str, budget: Budget, as_json: bool) -> None:
     """Say whether a game can still be won, and give the next move.
 
-    SOURCE is a deal number, a board's file, or - for standard input. With MOVES_FILE, the moves
-    played from there so far, a lost game's losing move is named. In such moves as 3a, cells 1, 2
-    and 3 are a, b and c. The limits hold for each of several searches.
+    SOURCE is a deal number, a board's file or screenshot, or - for standard input. With
+    MOVES_FILE, the moves played from there so far, a lost game's losing move is named. In such
+    moves as 3a, cells 1, 2 and 3 are a, b and c. The limits hold for each of several searches.
 
     Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
     """
@@ -283,9 +283,9 @@ def analyse(
 ) -> None:
     """Mark every legal move as winning, losing or undecided.
 
-    SOURCE is a deal number, a board's file, or - for standard input. MOVES_FILE holds the moves
-    played from there so far. Moves that differ only in which free cell or empty column they use
-    are listed once. The limits hold for each move's search.
+    SOURCE is a deal number, a board's file or screenshot, or - for standard input. MOVES_FILE
+    holds the moves played from there so far. Moves that differ only in which free cell or empty
+    column they use are listed once. The limits hold for each move's search.
 
     Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
     """
@@ -345,7 +345,7 @@ def rate(source: Source, budget: Budget, as_json: bool) -> None:
     """Say how hard a deal is for a person, from 0 to 100.
 
     This is a model's rating: the percentage of its games that a simulated, fallible player loses.
-    SOURCE is a deal number, a board's file, or - for standard input.
+    SOURCE is a deal number, a board's file or screenshot, or - for standard input.
 
     Exit code: 0 if it can be won, 1 if it is lost, 2 for bad input, 3 if undecided.
     """
@@ -379,8 +379,9 @@ def rate(source: Source, budget: Budget, as_json: bool) -> None:
 def verify(source: Source, reading: str | None, as_json: bool) -> None:
     """Check that a list of moves wins, or name its first illegal move.
 
-    SOURCE is a deal number, a board's file, or - for standard input. MOVES_FILE holds standard
-    notation (3a 72 1h: the cells are a, b, c..., and h is home), or what solve or fc-solve printed.
+    SOURCE is a deal number, a board's file or screenshot, or - for standard input. MOVES_FILE
+    holds standard notation (3a 72 1h: the cells are a, b, c..., and h is home), or what solve or
+    fc-solve printed.
 
     Exit code: 0 if the moves win, 1 if they do not, 2 for bad input.
     """
@@ -424,7 +425,7 @@ def _reading(replay: Replay) -> str:
 def check_proof(source: Source, file: str, as_json: bool) -> None:
     """Check a proof from `solve --proof`, with code that shares nothing with the search.
 
-    SOURCE is a deal number, a board's file, or - for standard input.
+    SOURCE is a deal number, a board's file or screenshot, or - for standard input.
 
     Exit code: 0 if FILE proves that position lost under these rules, 1 if it does not, 2 if it
     cannot be read.

@@ -12,11 +12,16 @@ import click
 from pioche.cli.common import ANY_PATH, Command, Count, notice, rule_options, stacked, typed
 from pioche.engine.errors import Message, PiocheError
 from pioche.engine.freecell.board import Board, deal, last_deal
-from pioche.engine.freecell.notation import BOARD_LIMIT, LAYOUTS, MOVES_LIMIT
+from pioche.engine.freecell.notation import LAYOUTS, MOVES_LIMIT
 from pioche.engine.freecell.notation.move_writer import READINGS
 from pioche.engine.freecell.replay import Replay, played_so_far
 from pioche.engine.freecell.rules import Rules, chosen_rules, describe, rules_text, stated_rules
 from pioche.engine.text import quoted, source_name
+from pioche.solvers.freecell.board_file import (
+    DoubtfulPictureError,
+    board_in_picture,
+    read_board_file,
+)
 from pioche.solvers.inputs import read_text
 
 if TYPE_CHECKING:
@@ -64,7 +69,14 @@ def load_source(text: str, rules: Rules, numbering: str, layout: str | None = No
         is_many = re.fullmatch(r"\d+[-,][\d,-]+", text)
         advice = " To go through many deals, use survey." if is_many else ""
         raise PiocheError(f"'{name}' is neither a deal number nor a file.{advice}")
-    content = _read(text, "board", BOARD_LIMIT)
+    _prompt(text, "board")
+    if isinstance(content := read_board_file(text), bytes):
+        try:
+            return Source(board_in_picture(content, rules, name), name)
+        except DoubtfulPictureError as doubt:
+            click.echo(doubt.text)
+            advice = "Save the best reading, from standard output; mend it, and give that file."
+            raise PiocheError(f"{doubt}\n{advice}") from None
     rules = chosen_rules(typed_rules(), stated_rules(content) or rules)
     return Source(Board.parse(content, rules, layout=layout, name=name), name)
 
@@ -99,7 +111,8 @@ def source_argument(command: Command) -> Command:
 
         if source == path == "-":
             raise PiocheError("The board and the moves cannot both come from standard input.")
-        text, name = _read(path, "moves", MOVES_LIMIT), source_name(path)
+        _prompt(path, "moves")
+        text, name = read_text(path, limit=MOVES_LIMIT), source_name(path)
         theirs = chosen_rules(typed_rules(), stated_rules(text))
         found = load_source(source, theirs, numbering, layout)
         if found.board.rules == theirs != rules:
@@ -110,10 +123,9 @@ def source_argument(command: Command) -> Command:
     return with_source
 
 
-def _read(path: str, what: str, limit: int) -> str:
+def _prompt(path: str, what: str) -> None:
     if path == "-" and sys.stdin is not None and sys.stdin.isatty():
         notice(f"Type or paste the {what}, then press Ctrl-D on a new line.")
-    return read_text(path, limit=limit)
 
 
 def typed_rules() -> dict[str, Any]:

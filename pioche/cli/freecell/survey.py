@@ -210,8 +210,8 @@ def fewest_cells(
 ) -> None:
     """Find the fewest free cells that win.
 
-    SOURCE is a deal number, a range of them (1-1000,2000-3000), a board's file, or - for standard
-    input. The limits are for each number of cells.
+    SOURCE is a deal number, a range of them (1-1000,2000-3000), a board's file or screenshot, or
+    - for standard input. The limits are for each number of cells.
 
     Exit code: 0 found, 1 not even 8 cells win, 2 bad input, 3 undecided within the limits. A range
     exits 0 whatever it finds, as a survey does.

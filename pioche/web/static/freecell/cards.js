@@ -29,6 +29,13 @@ import { t } from "../words.js";
  * @typedef {Loss & {verdict: Verdict, move: Move | null, better_move: Move | null}} Hint
  * @typedef {{games: Record<string, Rules>} & Record<"cells" | "columns" | "ranks", number[]>} Options
  *
+ * @typedef {object} Doubt About a card of a screenshot.
+ * @property {string} code That of its question.
+ * @property {string} card
+ * @property {string} place
+ * @property {(string | null)[]} others What else it may be; null is no card at all.
+ * @property {number[] | null} box Its middle, its top and its width in the picture.
+ *
  * @typedef {Record<`freecell/${"new" | "show" | "move" | "go"}`, Game> & {
  *   "freecell/options": Options,
  *   "freecell/pick": {deal: number},
@@ -37,6 +44,7 @@ import { t } from "../words.js";
  *   "freecell/analyse": {moves: Judged[]},
  *   "freecell/solve": Solution,
  *   "freecell/read": Position & {notices: string[]},
+ *   "freecell/picture": Position & {doubts: Doubt[]},
  *   "freecell/write": Position & Written,
  * }} Replies
  */

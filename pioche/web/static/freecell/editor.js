@@ -1,4 +1,4 @@
-// "My position": a board is filled by picking cards or by pasting text, then played or shared.
+// "My position": a board is filled by picking cards, or from a text or a screenshot.
 
 import { call, Refusal } from "../api.js";
 import {
@@ -40,16 +40,19 @@ import {
   suitOf,
   wordsOf,
 } from "./cards.js";
+import { pictureIn, showDoubts, wirePictures } from "./picture.js";
 import { linkTo, rulesFrom, share, showRuleFields, title } from "./rules.js";
 
 const FIRST_PLACE = "column 1";
+const AFRESH = { place: FIRST_PLACE, under: null, doubts: [] };
 
 /**
  * @typedef {import("./cards.js").Position} Position
  * @typedef {object} State
  * @property {import("./cards.js").Options | null} options
  * @property {Position} draft
- * @property {{draft: Position, place: string}[]} earlier For Undo.
+ * @property {import("./cards.js").Doubt[]} doubts Those of a screenshot that are still open.
+ * @property {Pick<State, "draft" | "place" | "doubts">[]} earlier For Undo.
  * @property {string} place Where the next card goes.
  * @property {string | null} under The card of that column under which it goes; null for the end.
  * @property {string} typedRank Waiting for its suit.
@@ -64,6 +67,7 @@ export default function editorScreen() {
   const first = {
     options: null,
     draft: recall("draft", draft),
+    doubts: recall("doubts", []),
     earlier: [],
     place: FIRST_PLACE,
     under: null,
@@ -79,6 +83,10 @@ export default function editorScreen() {
   });
   wireButtons(store);
   wirePasting(store);
+  wirePictures(
+    () => openWithRules(store, "picture"),
+    (reading) => change(store, reading, "", { ...AFRESH, doubts: reading.doubts }),
+  );
   return {
     enter: () => {
       store.update();
@@ -129,18 +137,46 @@ const without = ({ rules, columns, cells, foundations }, card) => ({
  * @param {Partial<State>} more
  */
 function change(store, { rules, columns, cells, foundations }, news, more = {}) {
-  const earlier = [...store.state.earlier, { draft: store.state.draft, place: store.state.place }];
+  const { draft, place, doubts } = store.state;
+  const earlier = [...store.state.earlier, { draft, place, doubts }];
   store.update({ draft: { rules, columns, cells, foundations }, earlier, ...more });
-  remember("draft", store.state.draft);
+  keep(store, news);
+}
+
+/** @type {(store: Store, news: string) => void} */
+function keep({ state }, news) {
+  remember("draft", state.draft);
+  remember("doubts", state.doubts);
   notify(news);
+}
+
+/** @type {(store: Store, draft: Position, news: string) => void} */
+function startAgain(store, draft, news) {
+  byId("picture-shown").replaceChildren();
+  change(store, draft, news, AFRESH);
+}
+
+/** @type {(store: Store, card: string, truly: string) => void} The two cards change places. */
+function settle(store, card, truly) {
+  const { draft } = store.state;
+  const swapped = (/** @type {string} */ each) => ({ [card]: truly, [truly]: card })[each] ?? each;
+  const columns = draft.columns.map((column) => column.map(swapped));
+  const cells = draft.cells.map((each) => each && swapped(each));
+  // A question that this leaves with one answer is settled too.
+  const doubts = store.state.doubts.flatMap((doubt) => {
+    const now = swapped(doubt.card);
+    const others = [doubt.card, ...doubt.others].filter((each) => each !== truly && each !== now);
+    const isOpen = now !== truly && (others.length > 0 || doubt.others.length === 0);
+    return isOpen ? [{ ...doubt, card: now, others }] : [];
+  });
+  change(store, { ...draft, columns, cells }, "", { doubts, under: null });
 }
 
 /** @param {Store} store */
 function undo(store) {
   const { earlier } = store.state;
   store.update({ ...earlier.at(-1), earlier: earlier.slice(0, -1), under: null, typedRank: "" });
-  remember("draft", store.state.draft);
-  notify("");
+  keep(store, "");
 }
 
 /** @type {(store: Store, place: string, under?: string | null) => void} */
@@ -184,7 +220,8 @@ function put(store, card) {
     const lost = cardsHome(draft).filter((each) => !cardsHome(next).includes(each));
     if (lost.length) news = takenOff(lost, place);
   }
-  change(store, next, news, { place: following, under: kind === "column" ? under : null });
+  const doubts = store.state.doubts.filter((doubt) => doubt.card !== card);
+  change(store, next, news, { place: following, under: kind === "column" ? under : null, doubts });
 }
 
 /** @type {(cards: string[], place: string) => string} */
@@ -246,7 +283,7 @@ function press(store, { key, ctrlKey, metaKey, shiftKey, target }) {
 
 /** @type {(store: Store, board: Board, state: State) => void} */
 function draw(store, board, state) {
-  const { options, draft, place, under } = state;
+  const { options, draft, place, under, doubts } = state;
   const [home, deck] = [cardsHome(draft), deckOf(draft)];
   const twice = home.filter((card) => placeOf(draft, card));
   const left = deck.filter((card) => !home.includes(card) && !placeOf(draft, card));
@@ -255,6 +292,10 @@ function draw(store, board, state) {
   board.mark("chosen", [place]);
   board.mark("cursor", under ? [under] : []);
   board.mark("mistake", twice);
+  const doubtful = [...new Set(doubts.map(({ card }) => card))];
+  board.mark("doubtful", doubtful);
+  const isInPlay = (/** @type {string} */ card) => Boolean(placeOf(draft, card));
+  showDoubts(doubts, isInPlay, (card, truly) => settle(store, card, truly));
   const picks = deck.map((card) => {
     const attributes = {
       class: `pick suit-${card[1]}${twice.includes(card) ? " mistake" : ""}`,
@@ -276,6 +317,9 @@ function draw(store, board, state) {
   if (twice.length) {
     const cards = twice.map(shortCard).join(" ");
     showStatus("draft-status", "impossible", t("app_mistake"), t("app_also_home", { cards }));
+  } else if (doubts.length) {
+    const headline = t("app_picture_check", { count: doubtful.length });
+    showStatus("draft-status", "undecided", headline, t("app_picture_compare"));
   } else if (left.length) {
     showStatus("draft-status", "open", t("app_cards_left", { count: left.length }), guide(state));
   } else showStatus("draft-status", "solved", t("app_complete"), under ? guide(state) : "");
@@ -313,7 +357,7 @@ async function openWithRules(store, dialog) {
 function wireButtons(store) {
   const written = () => call("freecell/write", store.state.draft);
   onSubmit("clear-form", async (fields) => {
-    change(store, emptyBoard(rulesFrom(fields)), "", { place: FIRST_PLACE, under: null });
+    startAgain(store, emptyBoard(rulesFrom(fields)), "");
   });
   arrowKeys(byId("palette"));
   wire({
@@ -354,10 +398,10 @@ function wirePasting(store) {
       throw error;
     });
     find("paste", HTMLDialogElement).close(); // So that the notices go to the status box.
-    change(store, position, position.notices.join(" "), { place: FIRST_PLACE, under: null });
+    startAgain(store, position, position.notices.join(" "));
   });
   addEventListener("paste", (event) => {
-    if (byId("position-screen").hidden || isDialogOpen()) return;
+    if (byId("position-screen").hidden || isDialogOpen() || pictureIn(event.clipboardData)) return;
     event.preventDefault(); // Or the browser would paste it too, into the field that opens.
     const text = event.clipboardData?.getData("text") ?? "";
     inTurn(() => open(text).then(() => form.requestSubmit()));
