@@ -132,7 +132,20 @@ def optional_output(path: str | Path | None, binary: bool = False) -> AbstractCo
     """`output_file` if there is a path; "-" is standard output."""
     if path == "-":
         return nullcontext(sys.stdout.buffer if binary else sys.stdout)
-    return nullcontext() if path is None else output_file(path, binary=binary)
+    if path is None:
+        return nullcontext()
+    _refuse_kept_work(path)
+    return output_file(path, binary=binary)
+
+
+def _refuse_kept_work(path: str | Path) -> None:
+    """A store and a person's games are added to, so to replace one is a slip."""
+    check_outputs(path)
+    if os.path.isfile(path) and not is_stream(Path(path)):
+        with suppress(OSError), open(path, "rb") as file:
+            start = file.readline(2**20)
+            if start.startswith(b"SQLite format 3") or b'"sitting":' in start:
+                raise PiocheError(f"Cannot write {path}: it holds a store or saved games.")
 
 
 def check_picture(path: str | Path | None, *other_outputs: str | Path | None) -> None:

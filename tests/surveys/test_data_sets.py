@@ -262,7 +262,8 @@ def test_a_folder_of_documents_keeps_its_rules():
     ids=str,
 )
 def test_the_rules_of_a_file_of_format_1_follow_from_its_solutions(rules):
-    first = freecell.survey("1-30", rules, jsonl="lines")
+    # Only a move of a long series shows a relaxed game, and the playouts of `fast` make none.
+    first = freecell.survey("1-30", rules, jsonl="lines", method="dfs" if rules.relaxed else "fast")
     as_format_1("lines")
     again = freecell.survey(boards="lines")
     assert (again.rules, again.impossible_deals) == (rules, first.impossible_deals)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pioche import PiocheError
+from pioche import PiocheError, freecell
 from pioche.files import check_outputs, output_file
 
 
@@ -106,3 +107,12 @@ def test_one_file_under_two_names(tmp_path):
     check_outputs(None, tmp_path / "a", None, tmp_path / "b")
     with pytest.raises(PiocheError, match="named twice"):
         check_outputs(tmp_path / "a", f"{tmp_path}/./a")
+
+
+@pytest.mark.parametrize("name", ["survey-store-2.sqlite", "djardin-sitting-1.jsonl"])
+def test_rows_do_not_replace_a_store_or_saved_games(name, tmp_path):
+    sample = Path(__file__).parents[1] / "samples" / name
+    path = Path(shutil.copy(sample, tmp_path))
+    with pytest.raises(PiocheError, match="holds a store or saved games"):
+        freecell.survey(1, csv=path)
+    assert path.read_bytes() == sample.read_bytes()
