@@ -116,8 +116,10 @@ missing = set()
 for module in pkgutil.walk_packages(pioche.__path__, "pioche."):
     try:
         importlib.import_module(module.name)
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         missing.add(error.name)
+    except ImportError:
+        assert module.name == "pioche.engine.jit.kernels"  # The library, which ctypes loads.
 " ".join(missing)`)"""
     assert set(other_site.workers[0].evaluate(script).split()) <= {"llvmlite", "numba"}
 

@@ -109,7 +109,7 @@ class Packer:
             for value in sums(self.values[a], self.values[b], rules.operations):
                 if (c := self.kind_of.get(value)) is not None:
                     self.relation[a, b, c] = self.relation[b, a, c] = True
-        bits = 1 << np.arange(kinds)
+        bits = 1 << np.arange(kinds, dtype=np.int64)
         self.deck = deck = new(Deck)
         deck.gives[:kinds, :kinds] = self.relation @ bits
         deck.partners[:kinds, :kinds] = self.relation.transpose(2, 0, 1) @ bits
@@ -288,7 +288,7 @@ class Batch:
 
         `seating[game, seat]` is the bot in that seat.
         """
-        seats = cast("Array2[int]", seating)
+        seats = cast("Array2[int]", np.ascontiguousarray(seating, np.int64))
         return self._waiting[: _call(self._games, self.seen.packed, seats, bot, self._waiting)]
 
     def make_moves(self, games: NDArray[np.int64]) -> None:

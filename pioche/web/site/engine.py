@@ -2,6 +2,7 @@
 
 import functools
 import json
+import time
 from typing import Any
 
 from pioche import documents
@@ -16,6 +17,9 @@ from pioche.solvers.freecell.result import Budget
 from pioche.web import routes
 from pioche.web.context import Context, Json, Save
 from pioche.web.freecell import NamedRules, Word
+
+if not hasattr(time, "thread_time"):  # Pyodide has one thread.
+    time.thread_time = time.process_time
 
 
 class BrowserStore:

@@ -120,6 +120,7 @@ function exists(address) {
 }
 
 const loading = load();
+loading.catch(() => "The first reply says why.");
 
 /** @param {import("./engine.js").Request & {token: string}} request */
 async function reply({ route, body, language, token }) {
