@@ -141,7 +141,7 @@ def test_after_one_visit_both_games_are_finished_offline(phone, host):
     phone.page.goto(host.address + "#freecell?deal=617")
     assert phone.page.wait_for_selector("#loading progress") and phone.page.is_visible("nav")
     phone.until(CAN_BE_WON).type("1", "a").page.wait_for_function(IS_KEPT)
-    assert host.compressed_bytes() < 12e6
+    assert host.compressed_bytes() < 12e6 and not [file for file in host.sent if "/late/" in file]
     devices = phone.page.context.new_cdp_session(phone.page)
     errors = devices.send("Page.getInstallabilityErrors")["installabilityErrors"]
     assert {error["errorId"] for error in errors} <= {"in-incognito"}

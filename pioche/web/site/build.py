@@ -22,7 +22,7 @@ from pioche.web.site.runtime import PACKAGES, Files, archive, compiled, linker, 
 
 _HERE = Path(__file__).parent
 _LISTING = "pioche-site.json"  # The files that are ours to replace.
-_DATA = "messages/*", "weights/*"  # Beside a package's modules.
+_DATA = "messages/*", "weights/**/*"  # Beside a package's modules.
 _LATE = "weights/picture"  # These are fetched only when they are first read.
 _HEAD = """<meta http-equiv="Content-Security-Policy" content="default-src 'self'">
 <link rel="manifest" href="manifest.json">
@@ -113,7 +113,7 @@ def _package(wasm_ld: str) -> Files:
         is_package = source.stem == "__init__"
         place = "/".join([PACKAGES, *name.split(".")[: None if is_package else -1]])
         data = [path for pattern in _DATA * is_package for path in source.parent.glob(pattern)]
-        for path in source, *sorted(data):
+        for path in source, *sorted(filter(Path.is_file, data)):
             files[f"{place}/{path.relative_to(source.parent).as_posix()}"] = path.read_bytes()
     kernels = [each for each in KERNELS if each.__module__ in modules]
     library = webassembly.library(kernels, wasm_ld)
