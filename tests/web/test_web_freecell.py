@@ -184,7 +184,7 @@ def test_double_taps_held_keys_and_reloads_send_nothing_twice(visit, size):
 def test_a_wrong_number_or_a_broken_link_is_refused_and_deals_nothing(visit):
     player = visit("#freecell?deal=617&cells=2&numbering=pysol").click("#new")
     assert player.text("#deal-name") == "FreeCell · 2 cells · PySolFC · Deal 617"
-    assert player.page.is_visible("#new-rules [name=cells]")
+    assert player.page.is_visible("#deal-rules [name=cells]")
     player.page.fill("#deal-number", "1.5")
     player.click("#new-freecell .primary").until("dialog[open] .problem:not(:empty)")
     assert "“1.5” is not a deal number" in player.text("dialog[open] .problem")
@@ -343,7 +343,7 @@ def test_an_undo_in_a_tab_that_is_behind_says_so(visit):
 
 def test_any_game_and_deal_in_french_and_then_english(visit):
     player = visit(size="upright", locale="fr-CA").click("#new")
-    player.page.select_option("#new-rules [name=game]", "eight-off")
+    player.page.select_option("#deal-rules [name=game]", "eight-off")
     player.page.fill("#deal-number", "0")
     player.type("Enter").until("dialog[open] .problem:not(:empty)")
     assert "Les numéros de donne" in player.text("dialog[open] .problem")
@@ -355,7 +355,7 @@ def test_any_game_and_deal_in_french_and_then_english(visit):
     player.click("#language").reload()
     assert (player.text("#hint"), player.text("#pioche-KS text")) == ("Hint", "K")
 
-    player.click("#new").page.select_option("#new-rules [name=game]", "freecell")
+    player.click("#new").page.select_option("#deal-rules [name=game]", "freecell")
     player.page.select_option("[name=level]", "easy")
     player.click("#new-freecell .primary").until("#new-freecell:not([open])")
     number = int(player.text("#deal-name").removeprefix("FreeCell · Deal "))

@@ -139,3 +139,9 @@ def test_djardins_refusals_are_given_in_french(ask):
     for action in "lay", "undo", "finish", "exchange", "cover":
         replies.append(ask("djardin/act", "fr", id=game["id"], action=action, card=99))
     assert_french(replies)
+
+
+def test_no_two_screens_share_an_id():
+    pages = (ROOT / "pioche" / "web" / "static").rglob("*.html")
+    ids = [name for page in pages for name in re.findall(r' id="([^"]+)"', page.read_text("utf-8"))]
+    assert len(ids) > 100 and [name for name in ids if ids.count(name) > 1] == []

@@ -342,7 +342,7 @@ function wireNewGame(store) {
     const { game, options } = store.state;
     if (!options) return;
     store.update({ playing: null });
-    showRuleFields("new-rules", game?.rules ?? options.games.freecell, options);
+    showRuleFields("deal-rules", game?.rules ?? options.games.freecell, options);
     form.deal.value = "";
     form.numbering.value = game?.numbering ?? "microsoft";
     form.key.value = newKey();
