@@ -393,3 +393,19 @@ def test_a_long_list_of_moves_takes_little_memory():
         tracemalloc.stop()
         assert found.board == board
     assert peaks[1] - peaks[0] < 100 * moves
+
+
+LATE_ROWS = (
+    "   KS KC QS          JD\n   QH QD KH          TS\n   JS JC QC\n         JH\n         TC"
+)
+LATE_COLUMNS = "KS QH JS\nKC QD JC\nQS KH QC JH TC\nJD TS"
+
+
+@pytest.mark.parametrize("body", [LATE_ROWS, LATE_COLUMNS])
+@pytest.mark.parametrize(
+    "top", ["KD - - -", "- - - KD", "9C TD TH 9S KD - - -", "KD - - -\n9C TD TH 9S"]
+)
+def test_unlabelled_cells_do_not_become_a_column(top, body):
+    with pytest.raises(PiocheError):
+        Board.parse(f"{top}\n{body}")
+    assert str(Board.parse(f"Cells: KD\n{body}").cells[0]) == "KD"

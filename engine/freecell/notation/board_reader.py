@@ -134,7 +134,7 @@ def _lay_out(
 
 
 def _check_top_row(lines: Sequence[Line], rules: Rules, layout: str, name: str) -> None:
-    """Refuse a first line that may be the cells and the foundations, as a screen shows them."""
+    """Refuse a line that may be the cells and the foundations, as a screen shows them."""
     top, *rest = (line for line in lines if line.kind == "cards")
     stands_apart = layout == "rows" or not any(line.is_unmarked for line in rest)
     is_labelled = any(line.kind in ("cells", "foundations") for line in lines)
@@ -145,6 +145,13 @@ def _check_top_row(lines: Sequence[Line], rules: Rules, layout: str, name: str) 
         at_an_end = max(len(list(takewhile(bool, way))) for way in (is_lowest, is_lowest[::-1]))
         if at_an_end and len(top.cards) - at_an_end <= rules.cells and top.layout != "columns":
             raise error_at(name, top.number, Message("unlabelled_top_row"))
+    # Among columns, a line such as "KD - - -" shows the cells, unless all are padded alike.
+    gapped = [line for line in (top, *rest) if 0 < len(line.cards) < len(line.slots)]
+    is_padded = len({len(line.slots) for line in (top, *rest) if line.cards}) == 1
+    if layout == "columns" and not (is_labelled or is_padded) and len(gapped) <= 2:
+        for line in gapped:
+            if line.is_unmarked and len(line.slots) in (rules.cells, rules.cells + SUITS):
+                raise error_at(name, line.number, Message("unlabelled_top_row"))
 
 
 def _with_dealt_cells(lines: Sequence[Line], rules: Rules) -> list[Line]:
@@ -289,7 +296,9 @@ def _choose_arrangement(
     """The one arrangement that fits the rules. It may lack empty columns that nothing marks."""
     filled = [line for line in lines if line.kind == "cards"]
     shown = next((line.layout for line in lines if line.layout), None)
-    if not (layout or shown) and (any(map(_skips_a_place, filled)) or _skips_in_line(filled)):
+    # The first two lines may be the cells and the foundations, which are spaced otherwise.
+    is_spread = any(_skips_in_line(filled[first:]) for first in range(3))
+    if not (layout or shown) and (is_spread or any(map(_skips_a_place, filled))):
         shown = "rows"
     if shown == "columns" and len(filled) != rules.columns and all(line.cards for line in filled):
         # Marks and blank lines do not make a position of what is plainly a fresh deal in rows.
