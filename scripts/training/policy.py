@@ -41,7 +41,7 @@ from pioche.engine.jit.types import (
     new_aligned,
     zeros,
 )
-from pioche.engine.jit.vectors import LANES, add_to_rows, read_out, sum_rows, take_lane
+from pioche.engine.jit.vectors import LANES, add_to_rows, read_rows, sum_rows, take_lane
 from pioche.solvers.freecell.guided.playout import (
     FULL_NOISE,
     MOST_STEPS,
@@ -56,6 +56,7 @@ from pioche.solvers.freecell.guided.playout import (
 )
 from pioche.solvers.freecell.guided.policy import (
     ABREAST,
+    LOGIT,
     POLICY_ROWS,
     BytePolicy,
     Candidates,
@@ -93,8 +94,8 @@ class FloatPolicy(Record):
 class _Scratch(Record):
     hidden: FloatVector
     slope: FloatVector
-    step_hidden: Annotated[Array2[Float32], MAX_STEPS, LANES]
-    scores: Annotated[Array[Float32], MAX_STEPS]
+    step_hidden: FloatVector
+    scores: Annotated[Array[float], MAX_STEPS]
     odds: Annotated[Array[float], MAX_STEPS]
     choices: StepBuffer
     worths: Annotated[Array[float], ABREAST]
@@ -108,17 +109,14 @@ class _Model(NamedTuple):
     scratch: _Scratch
 
 
-def train_policy(
-    rounds: int, seed: int, start: Policy | None = None, rate: float = _RATE, variants=_VARIANTS
-) -> Policy:
-    rng, optimiser = np.random.default_rng(seed), Optimiser(FloatPolicy, Policy, start)
+def train_policy(rounds: int, seed: int) -> Policy:
+    rng, optimiser = np.random.default_rng(seed), Optimiser(FloatPolicy, Policy, None)
     weights, playouts = optimiser.weights, new_aligned(Playouts)
     model = _Model(weights, optimiser.gradient, playouts, new_aligned(_Scratch))
     signs, steps = np.resize([1, -1], LANES), zeros(UInt16, _DEALS * MOST_STEPS)
-    if start is None:
-        weights.rows[:], weights.step_head[:] = rng.normal(0, 0.05, weights.rows.shape), signs / 2
+    weights.rows[:], weights.step_head[:] = rng.normal(0, 0.05, weights.rows.shape), signs / 2
     for done in trange(rounds, unit="round", disable=None):
-        rules, policy = variants[done % len(variants)], in_bytes(optimiser.network())
+        rules, policy = _VARIANTS[done % len(_VARIANTS)], in_bytes(optimiser.network())
         openings = numbered_openings(rules, rng.integers(FIRST_TUNING_DEAL, LAST_DEAL, _DEALS))
         layout, first = new_layout(rules), zeros(Attempt, _DEALS)
         run = Run(layout, UNLIMITED, UNLIMITED, 0, openings, first, steps)
@@ -127,7 +125,8 @@ def train_policy(
         chances = zeros(float, len(openings), ABREAST + 1)
         rng.random(out=chances)
         _add_gradients(model, layout, policy, openings, chances)
-        optimiser.update(rate * min(1, 1.2 * (1 - done / rounds)))
+        optimiser.update(_RATE * min(1, 1.2 * (1 - done / rounds)))
+        # Each unit keeps its sign, as `in_bytes` needs.
         weights.step_head[:] = signs * np.maximum(signs * weights.step_head, 0)
     return optimiser.network()
 
@@ -161,7 +160,7 @@ def _add_gradients(
             for each in members(busy):
                 playout = playouts.each[each]
                 playouts.chosen[each] = playout.steps[playout.count]
-                _reinforce(model, layout, widen(each))
+                _reinforce(model, layout, policy, widen(each))
                 going |= (playout.count + 1 < playout.most_steps) << widen(each)
             busy = take_steps(playouts, layout, going)
 
@@ -186,7 +185,7 @@ def _weigh_playouts(playouts: Playouts, scratch: _Scratch, chances: Array[float]
 
 
 @kernel
-def _reinforce(model: _Model, layout: Layout, lane: int) -> None:
+def _reinforce(model: _Model, layout: Layout, policy: BytePolicy, lane: int) -> None:
     """Add the gradient that makes a lane's chosen step likelier, times its pull."""
     weights, gradient, playouts, scratch = model
     lanes, step, pull = playouts.lanes, playouts.chosen[lane], scratch.pulls[lane]
@@ -194,26 +193,29 @@ def _reinforce(model: _Model, layout: Layout, lane: int) -> None:
         list_choices(lanes, layout, lane, scratch.choices),
         outlook_of(lanes, layout, lane),
     )
+    sum_rows(playouts.hidden, policy.bias, policy.rows, outlook.rows)
     sum_rows(scratch.hidden, weights.bias, weights.rows, outlook.rows)
     total = mean_score = 0.0
+    # The odds are those that were played, in bytes. With the floats', rounding would be learnt.
     for choice in range(count):
-        hidden = scratch.step_hidden[choice]
         moved, covered, builds = rows_of(lanes, lane, outlook, widen(scratch.choices[choice]))
-        sum_rows(hidden, scratch.hidden, weights.rows, moved)
         if builds:
-            sum_rows(hidden, hidden, weights.rows, covered)
-        scratch.scores[choice] = read_out(hidden, weights.step_head)
-        scratch.odds[choice] = math.exp(np.float64(scratch.scores[choice]))
+            score = read_rows(playouts.hidden, policy.rows, moved + covered) / LOGIT
+        else:
+            score = read_rows(playouts.hidden, policy.rows, moved) / LOGIT
+        scratch.scores[choice], scratch.odds[choice] = score, math.exp(score)
         total += scratch.odds[choice]
-        mean_score += scratch.odds[choice] * scratch.scores[choice]
+        mean_score += scratch.odds[choice] * score
     for choice in range(count):
-        chance = scratch.odds[choice] / total
+        chance, hidden = scratch.odds[choice] / total, scratch.step_hidden
         surplus = pull * (chance - (scratch.choices[choice] == step))
         surplus += _ENTROPY_BONUS * chance * (scratch.scores[choice] - mean_score / total)
         if abs(surplus) > _SLIGHT:
-            hidden = scratch.step_hidden[choice]
-            backpropagate(scratch.slope, hidden, weights.step_head, gradient.step_head, surplus)
             moved, covered, builds = rows_of(lanes, lane, outlook, widen(scratch.choices[choice]))
+            sum_rows(hidden, scratch.hidden, weights.rows, moved)
+            if builds:
+                sum_rows(hidden, hidden, weights.rows, covered)
+            backpropagate(scratch.slope, hidden, weights.step_head, gradient.step_head, surplus)
             add_to_rows(gradient.rows, scratch.slope, moved + outlook.rows)
             if builds:
                 add_to_rows(gradient.rows, scratch.slope, covered)

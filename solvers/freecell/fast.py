@@ -48,8 +48,8 @@ from pioche.solvers.freecell.guided.search import (
 from pioche.solvers.freecell.tables import trace
 from pioche.solvers.freecell.task import Task
 
-_STATES_BETWEEN_RETURNS = 150_000  # Of playouts.
-_VISIT_STATES = 3  # A search takes as long for one state as playouts do for so many.
+_STATES_BETWEEN_RETURNS = 150_000  # Of playouts,
+_VISIT_STATES = 3  # which pass through this many in the time of a search's one.
 
 
 class Stage(NamedTuple):
@@ -71,25 +71,28 @@ def _best_first(*budgets: int) -> tuple[Plan, ...]:
     )
 
 
+def _beam(width: int, **options: int) -> Plan:
+    return beam(width, regret_weight=32, noise=96, seed=width, **options)
+
+
 def _beams(proof_states_per_width: int, *widths: int) -> tuple[Stage, ...]:
-    return tuple(
-        Stage(proof_states_per_width * width, beam(width, regret_weight=32, noise=96, seed=width))
-        for width in widths
-    )
+    return tuple(Stage(proof_states_per_width * width, _beam(width)) for width in widths)
 
 
 _FIRST = Plan(200, 0, regret_weight=96)
-# The relaxed search finds wins too, so the wide beams get only a small share.
-_WIDE_BEAMS = _beams(256, 512, 2_048) + _beams(1024, 8_192, 32_768)
-# Hardly a deal is lost, so proofs come late.
-_ROOMY = Schedule(
-    playouts=(0, *[1] * 5, *[1.4] * 26, *[1.8] * 64),
-    searches=(_FIRST, *_best_first(220, 330, 500, 750, 1_100, 1_700, 2_500)),
-    stages=_beams(256, 128) + _WIDE_BEAMS,
+_NOISES = (0, *[1] * 5, *[1.4] * 26, *[1.8] * 64)
+# The prover finds wins too, so the wider a beam is, the smaller is its share.
+_STAGES = (
+    Stage(4_000, _beam(64)),
+    Stage(16_000, _beam(256, most_alike=16)),
+    Stage(80_000, _beam(1_024)),
+    *_beams(256, 2_048),
+    *_beams(1024, 8_192, 32_768),
 )
+# Hardly a deal is lost, so proofs come late.
+_ROOMY = Schedule(_NOISES, (_FIRST, *_best_first(330, 500, 1_000)), _STAGES)
 # Many deals are lost, and most proofs are shorter than the search for a hard win.
-_RESTARTS = tuple(Stage(2 * plan.visits, plan) for plan in _best_first(1_500, 4_000, 10_000))
-_TIGHT = Schedule(searches=(_FIRST, *_best_first(500)), stages=_RESTARTS + _WIDE_BEAMS)
+_TIGHT = Schedule(_NOISES[:16], (_FIRST, *_best_first(500)), _STAGES)
 # With one parent to a card there are so few positions that the exact search also wins soonest.
 _BY_SUIT = Schedule(searches=(_FIRST,), stages=_beams(128, 128, 1_024, 8_192))
 

@@ -170,11 +170,11 @@ def test_the_features_tell_the_truth_however_the_position_was_reached(rules, see
     assert having(codes[1], 6) == ends
 
     # Only the last link, which recalls the steps before, and the tabu cards may differ.
-    assert set(rows) <= set(fresh)
     for card in in_play:
         assert (codes[0, card] ^ fresh_codes[0, card]) == 0
         assert (codes[1, card] ^ fresh_codes[1, card]) & 127 == 0
     without_memory = [0, 1, 3, 4, 5, 7, 9, 10, 11, 12]
+    assert set(rows) <= set(fresh)
     for step, own in rows.items():
         assert [own[at] for at in without_memory] == [fresh[step][at] for at in without_memory]
 
@@ -218,14 +218,16 @@ def test_most_deals_are_won_at_once_by_steps_that_replay(rules):
     assert wins > 15
 
 
-@pytest.mark.parametrize("max_states", [1, 2, 40, 90, None])
-def test_a_deal_alone_gets_the_result_that_it_gets_among_others(max_states):
-    solver, numbers = Solver(Rules(), "fast", Budget(max_states)), np.arange(600, 640)
+@pytest.mark.parametrize("cells", [4, 2])
+@pytest.mark.parametrize("max_states", [1, 2, 40, 90, 5000])
+def test_a_deal_alone_gets_the_result_that_it_gets_among_others(max_states, cells):
+    rules = Rules(cells=cells)
+    solver, numbers = Solver(rules, "fast", Budget(max_states)), np.arange(600, 640)
     for number, row in zip(numbers.tolist(), solver.decide(numbers), strict=True):
-        result = solver.solve(deal(number))
+        result = solver.solve(deal(number, rules))
         assert (row["verdict"] == SOLVED) == (result.verdict == "solved")
         assert (row["moves"], row["states"]) == (len(result.moves), result.states)
-        assert result.states <= (max_states or result.states)
+        assert result.states <= max_states
 
 
 def test_a_little_practice_teaches_a_policy_to_play():

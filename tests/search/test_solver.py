@@ -10,8 +10,11 @@ from packed_probes import any_rules, task_of
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.base_board import automatic_moves
 from pioche.engine.freecell.board import deal
+from pioche.engine.freecell.packed.packing import numbered_openings
 from pioche.engine.freecell.packed.placed import plain_moves
+from pioche.engine.freecell.packed.position import new_layout
 from pioche.engine.freecell.rules import SERIES, Rules
+from pioche.solvers.freecell.fast import Attempts, schedule_for
 from pioche.solvers.freecell.registry import METHODS
 from pioche.solvers.freecell.result import LEAST_MEMORY, LIMITS, SOLVED, VERDICTS, Budget
 from pioche.solvers.freecell.short import shorten_nearby
@@ -68,7 +71,9 @@ def test_a_survey_counts_the_moves_that_solve_lists_where_cards_move_singly(chec
     rules = Rules(series="single")
     counts = Solver(rules, check=check).decide(np.arange(1, 41))["moves"].tolist()
     assert counts == [len(solve(deal(n, rules), "fast", Budget()).moves) for n in range(1, 41)]
-    assert counts[4 - 1] == 153
+    # A card that goes home from its cell saves a move of its series, which a search had counted.
+    attempts = Attempts(rules, new_layout(rules), schedule_for(rules), 10**6)
+    assert max(attempts.run(numbered_openings(rules, np.arange(1, 41)))["moves"] - counts) > 0
 
 
 @pytest.mark.kernels

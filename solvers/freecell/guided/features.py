@@ -6,6 +6,8 @@ Changing a feature makes the weights meaningless: raise `network.FORMAT` and tra
 from math import prod
 from typing import Annotated
 
+import numpy as np
+
 from pioche.engine.freecell.packed.packing import IN_CELL, Opening
 from pioche.engine.freecell.packed.position import (
     BY_CELLS,
@@ -53,11 +55,15 @@ class Blockers(Record):
     suit_blockers: CardSet  # and those above a lower one of their own suit.
 
 
+_LOWER = np.array([ranks_below(card) for card in range(CARDS)], np.int64)
+_LOWER_IN_SUIT = np.array([ranks_below(card) & suit_of(card) for card in range(CARDS)], np.int64)
+
+
 @inlined
 def note_blocker(record: Blockers, card: int, beneath: CardSet) -> None:
-    laid, lower = 1 << card, beneath & ranks_below(card)
-    record.blockers = (record.blockers & ~laid) | (laid * (lower != 0))
-    record.suit_blockers = (record.suit_blockers & ~laid) | (laid * ((lower & suit_of(card)) != 0))
+    laid, lower, in_suit = 1 << card, _LOWER[unsigned(card)], _LOWER_IN_SUIT[unsigned(card)]
+    record.blockers = (record.blockers & ~laid) | (laid * ((beneath & lower) != 0))
+    record.suit_blockers = (record.suit_blockers & ~laid) | (laid * ((beneath & in_suit) != 0))
 
 
 class Node(Blockers):
@@ -187,14 +193,11 @@ DESTINATION_NEED = _feature(FEW, FEW)
 ROWS = sum(_feature.sizes)
 
 
-class Codes(Record):
-    status: Annotated[Array[UInt8], 64]  # By card.
-    links: Annotated[Array[UInt8], 64]
-
-
-class Features(Codes):
+class Features(Record):
     """What is worked out once for a position, and shared by the descriptions of its steps."""
 
+    status: Annotated[Array[UInt8], 64]  # By card.
+    links: Annotated[Array[UInt8], 64]
     need: Annotated[Array[UInt8], PLACES]  # By column: how soon its lowest card is due, how deep.
     shape: Annotated[Array[UInt8], PLACES]  # By column: its blockers and its height.
     room: int

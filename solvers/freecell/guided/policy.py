@@ -24,9 +24,7 @@ from pioche.engine.freecell.packed.position import (
     parents,
     parents_under,
     playable_home,
-    ranks_below,
     safe_home,
-    suit_of,
     twins,
 )
 from pioche.engine.freecell.rules import CARDS, RANKS, SUITS
@@ -42,13 +40,14 @@ from pioche.solvers.freecell.guided.features import (
     Blockers,
     ByCard,
     FeatureTables,
+    note_blocker,
 )
 from pioche.solvers.freecell.guided.network import OUTPUT_BITS, WEIGHTS, Vector, read_network
 
 ABREAST = 16  # Positions that are described at once, each in a lane of the processor's vectors.
 DEPTHS = 16
 LOGIT = 16  # In a `BytePolicy`.
-LONGEST_SERIES = 5
+_LONGEST_SERIES = 5
 STATUS, LINKS = range(2)  # A card's two codes.
 
 KINDS = 4
@@ -89,7 +88,7 @@ class BytePolicy(Record):
 
 
 def in_bytes(policy: Policy) -> BytePolicy:
-    """The head's signs must be 1, -1, 1, -1... Nothing is rounded but by `rint`."""
+    """The head's signs must alternate. The products are exact, so all processors round alike."""
     small, scales = new_aligned(BytePolicy), np.abs(policy.step_head) * (LOGIT / 2**OUTPUT_BITS)
     small.rows = np.rint(policy.rows * scales).clip(-128, 127)
     small.bias = np.rint(policy.bias * scales).clip(-128, 127)
@@ -112,10 +111,6 @@ class Piles(Blockers):
     over: ByCard  # and, unless it is exposed, the next one up.
 
 
-_LOWER = np.array([ranks_below(card) for card in range(CARDS)], np.int64)
-_LOWER_IN_SUIT = np.array([ranks_below(card) & suit_of(card) for card in range(CARDS)], np.int64)
-
-
 @inlined
 def clear_piles(piles: Piles) -> None:
     piles.pile[NO_CARD], piles.need[NO_CARD] = 0, RANKS * DEPTHS
@@ -126,13 +121,11 @@ def clear_piles(piles: Piles) -> None:
 @inlined
 def lay(piles: Piles, card: int, below: int) -> None:
     """Both cards are unsigned, as are all that the piles give."""
-    laid, beneath = 1 << widen(card), piles.pile[below]
-    blockers = (piles.blockers & ~laid) | (laid * ((beneath & _LOWER[card]) != 0))
-    in_suit = (piles.suit_blockers & ~laid) | (laid * ((beneath & _LOWER_IN_SUIT[card]) != 0))
+    beneath, under = piles.pile[below], piles.under
+    note_blocker(piles, widen(card), beneath)
     piles.need[card] = min(widen(piles.need[below]) + 1, widen(card) // SUITS * DEPTHS)
-    piles.pile[card], piles.over[below], under = beneath | laid, card, piles.under
+    piles.pile[card], piles.over[below] = beneath | (1 << widen(card)), card
     under[0, card], under[1, card], under[2, card] = below, under[0, below], under[1, below]
-    piles.blockers, piles.suit_blockers = blockers, in_suit
 
 
 @inlined
@@ -211,8 +204,8 @@ class _Alternating(NamedTuple):
 @inlined
 def alternating(layout: Layout) -> Layout:
     """A layout of a game built in alternating colours, in which the compiler sees constants."""
-    rules = layout.cells, layout.columns, layout.fillers, layout.dealt_on
-    fixed = _Alternating(*rules, 0, ACES | TWOS, DECK, DECK)
+    cells, columns, fillers = layout.cells, layout.columns, layout.fillers
+    fixed = _Alternating(cells, columns, fillers, layout.dealt_on, 0, ACES | TWOS, DECK, DECK)
     return fixed  # type: ignore[return-value]  # It has every field that a playout reads.
 
 
@@ -239,7 +232,7 @@ def describe(lanes: Lanes, layout: Layout) -> None:
 def _heads(layout: Layout, position: Position) -> CardSet:
     """The heads of the series that can move, in a loop of a fixed length, which is unrolled."""
     heads = layer = position.exposed
-    for above in range(1, LONGEST_SERIES):
+    for above in range(1, _LONGEST_SERIES):
         layer = parents_under(layout, position, layer)
         heads |= layer * (above <= free_cells(layout, position))
     return heads
@@ -266,8 +259,14 @@ def _candidates(
     digs_on = ((builds | homes) & past.dug & ~built(position)) != 0
     builds &= ~(built(position) & ~in_the_way & choosy)
     parks &= ~((built(position) | (~past.dug * digs_on) | (DECK * has_empty)) & choosy)
+
+    # A blocker of the column that is being dug has no rivals, if it fits on a card that is none.
+    fits_well = children(layout, position.exposed & ~depths.blockers)
+    sure = builds & past.dug & depths.blockers & fits_well
+    rivals = DECK * (sure == 0)
+    parks, fills = parks * (free_cells(layout, position) > 0), fills * has_empty
     return (
-        Candidates(builds, homes, parks * (free_cells(layout, position) > 0), fills * has_empty),
+        Candidates(sure | (builds & rivals), homes & rivals, parks & rivals, fills & rivals),
         _Prospects(movers & placeable, depths.second & placeable, ~(placeable | built(position))),
     )
 
