@@ -59,6 +59,19 @@ def push(queue: Queue, items: Array[Item], item: int, priority: int) -> None:
 
 
 @inlined
+def push_last(
+    queue: Queue, items: Array[Item], last: Array[Int32], item: int, priority: int
+) -> None:
+    """First in, first out, for a priority that `push` is not given. `last` is by priority."""
+    bucket = unsigned(priority)
+    if (queue.used_buckets[unsigned(priority // _WORD)] >> (priority & (_WORD - 1))) & 1:
+        items[unsigned(last[bucket])].next, items[unsigned(item)].next = item, _END
+    else:
+        push(queue, items, item, priority)
+    last[bucket] = item
+
+
+@inlined
 def lowest_priority(queue: Queue) -> int:
     word = lowest_bit(queue.used_words)
     return word * _WORD + lowest_bit(queue.used_buckets[unsigned(word)])

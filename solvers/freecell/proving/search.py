@@ -40,6 +40,7 @@ from pioche.solvers.freecell.tables import (
     pop,
     prefetch_slot,
     push,
+    push_last,
 )
 from pioche.solvers.freecell.task import Search, Task
 
@@ -56,6 +57,7 @@ class State(Record):
     expanded: int
     winner: int
     queue: Queue
+    last: Annotated[Array[Int32], PRIORITIES]  # For `push_last`.
     children: Children
     crowds: Annotated[Array[Int32], 2**12]
 
@@ -137,14 +139,12 @@ def _arrive(
     node.low, node.high, node.parent = child.low, child.high, parent
     add_entry(nodes, newest, node, child.choices)
     enter(slots, slot, child.hashed, state.stored)
-    push(state.queue, nodes, state.stored, _priority(state, node, child))
-    state.stored += 1
-
-
-@inlined
-def _priority(state: State, node: Node, child: Child) -> int:
-    if not node.is_first and state.stored >= _EAGER_ENTRIES:
+    if node.is_first or state.stored < _EAGER_ENTRIES:
+        crowd = crowding(state.crowds, child.progress)
+        priority = child.score + _CROWD_WEIGHT * crowd + _LATER_WEIGHT * (not node.is_first)
+        push(state.queue, nodes, state.stored, priority)
+    else:
         classes_decided = min(popcount(node.choices & ~twins(node.choices)), _WIDTHS - 1)
-        return PRIORITIES - _WIDTHS * (child.work_left + 1) + classes_decided
-    crowd = crowding(state.crowds, child.progress)
-    return child.score + _CROWD_WEIGHT * crowd + _LATER_WEIGHT * (not node.is_first)
+        priority = PRIORITIES - _WIDTHS * (child.work_left + 1) + classes_decided
+        push_last(state.queue, nodes, state.last, state.stored, priority)  # Wins come out shorter.
+    state.stored += 1
