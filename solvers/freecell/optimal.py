@@ -18,12 +18,7 @@ from pioche.engine.freecell.packed.position import (
     store,
 )
 from pioche.engine.freecell.packed.steps import Key, Keyed, key_of, position_of
-from pioche.engine.jit.bits import (
-    popcount,
-    prefetch,
-    unsigned,
-    widen,
-)
+from pioche.engine.jit.bits import popcount, prefetch, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.types import Array, Int32, Record, new
 from pioche.solvers.freecell.deadlocks import (

@@ -39,7 +39,9 @@ SHORT_STATES = 100_000  # What it spends on shortening when it is given no budge
 
 _HARD_STATES = 20_000  # A win that took more than this to find, beams are unlikely to find again.
 _FIRST_WIDTH, _WIDENING, _WIDEST = 128, 64, 2**21
-_NEIGHBOURS = 40_000
+_NEIGHBOURS, _NEIGHBOUR_BYTES = (40_000, 500_000), 64
+_MOST_MOVES = 200  # A longer solution is worth a second more.
+_VISITS_BETWEEN_RETURNS, _UNFINISHED = 20_000, -1
 
 
 def short(task: Task) -> None:
@@ -92,60 +94,91 @@ class _Link(Record):
     next: Int32
 
 
+class _Progress(Record):
+    stored: int
+    gathered: int  # The visits whose neighbours have been stored.
+    queued: int
+    queue: Queue
+
+
 class _Neighbourhood(NamedTuple):
+    progress: _Progress
     visits: Array[Visit]
     slots: Array[Int32]
+    links: Array[_Link]
     legal: Steps
 
 
 def shorten_nearby(task: Task) -> None:
-    """Take the cheapest way through the positions near the solution, for as long as that helps."""
-    before = None
-    while task.best is not before and task.best is not None and task.best.cost < PRIORITIES:
-        before = task.best
-        count = len(before.steps) + 1 + task.meter.allow(_NEIGHBOURS)
-        near = _Neighbourhood(zeros(Visit, count), zeros(Int32, 2 * count + 1), new_step_buffer())
-        stored = _gather(task.layout, task.root, before.steps, near)
-        task.meter.states += max(stored - len(before.steps) - 1, 0)
-        if won := _cheapest_win(task.layout, near, new(Queue), zeros(_Link, 4 * count)):
-            task.offer(steps_to(near.visits, won))
+    """Take the cheapest way through the positions near the solution, for as long as that helps.
+
+    While the solution is still long, look further afield.
+    """
+    for neighbours in _NEIGHBOURS:
+        before = None
+        while task.best is not before and task.best is not None and task.best.cost < PRIORITIES:
+            before = task.best
+            if neighbours != _NEIGHBOURS[0] and task.moves_at(before.cost) <= _MOST_MOVES:
+                return
+            if neighbours * _NEIGHBOUR_BYTES > task.meter.memory:
+                task.meter.is_cramped = True
+                return
+            task.offer(_way_nearby(task, before.steps, task.meter.allow(neighbours)))
+
+
+def _way_nearby(task: Task, steps: Steps, neighbours: int) -> Steps | None:
+    count = len(steps) + 1 + neighbours
+    tables = zeros(Visit, count), zeros(Int32, 2 * count + 1), zeros(_Link, 4 * count)
+    near, won = _Neighbourhood(new(_Progress), *tables, new_step_buffer()), _UNFINISHED
+    while not _gather(task.layout, task.root, steps, near):
+        task.meter.allow(1)
+    while won == _UNFINISHED:
+        task.meter.allow(1)
+        won = _cheapest_win(task.layout, near)
+    task.meter.states += max(near.progress.stored - len(steps) - 1, 0)
+    return steps_to(near.visits, won) if won else None
 
 
 @kernel
-def _gather(layout: Layout, position: Position, steps: Steps, near: _Neighbourhood) -> int:
-    """Fill `visits` breadth first from every position of the solution, and return their number."""
-    visits, slots, legal = near
-    stored = _add(visits, slots, 0, key_of(layout, position))
-    for step in steps:
-        position = play(layout, position, widen(step))
-        stored = _add(visits, slots, stored, key_of(layout, position))
-    done = 0
-    while done < stored < len(visits):
-        position = position_of(layout, Key(visits[done].low, visits[done].high))
-        for choice in range(list_steps(layout, position, step_series(layout), legal)):
-            after = play(layout, position, widen(legal[choice]))
-            stored = _add(visits, slots, stored, key_of(layout, after))
-        done += 1
-    return stored
+def _gather(layout: Layout, position: Position, steps: Steps, near: _Neighbourhood) -> bool:
+    """Fill `visits` breadth first from every position of the solution. True once that is done."""
+    progress, visits = near.progress, near.visits
+    if not progress.stored:
+        _add(near, key_of(layout, position))
+        for step in steps:
+            position = play(layout, position, widen(step))
+            _add(near, key_of(layout, position))
+    for _ in range(_VISITS_BETWEEN_RETURNS):
+        if not progress.gathered < progress.stored < len(visits):
+            return True
+        visit = visits[progress.gathered]
+        position = position_of(layout, Key(visit.low, visit.high))
+        for choice in range(list_steps(layout, position, step_series(layout), near.legal)):
+            _add(near, key_of(layout, play(layout, position, widen(near.legal[choice]))))
+        progress.gathered += 1
+    return False
 
 
 @inlined
-def _add(visits: Array[Visit], slots: Array[Int32], stored: int, key: Key) -> int:
-    slot = find_slot(visits, slots, key)
-    if slots[slot] or stored == len(visits):
-        return stored
-    slots[slot], visit = stored + 1, visits[stored]
-    visit.low, visit.high, visit.cost = key.low, key.high, PRIORITIES * (stored > 0)
-    return stored + 1
+def _add(near: _Neighbourhood, key: Key) -> None:
+    slot, stored = find_slot(near.visits, near.slots, key), near.progress.stored
+    if not near.slots[slot] and stored < len(near.visits):
+        near.slots[slot] = near.progress.stored = stored + 1
+        visit = near.visits[stored]
+        visit.low, visit.high, visit.cost = key.low, key.high, PRIORITIES * (stored > 0)
 
 
 @kernel
-def _cheapest_win(layout: Layout, near: _Neighbourhood, queue: Queue, links: Array[_Link]) -> int:
+def _cheapest_win(layout: Layout, near: _Neighbourhood) -> int:
     """Dijkstra's search from the first visit. Returns the won one, or 0 if `links` runs out."""
-    visits, slots, legal = near
-    push(queue, links, 0, 0)
-    queued = 1
-    while not is_empty(queue) and queued + MAX_STEPS < len(links):
+    progress, visits, slots, links, legal = near
+    queue = progress.queue
+    if not progress.queued:
+        push(queue, links, 0, 0)
+        progress.queued = 1
+    for _ in range(_VISITS_BETWEEN_RETURNS):
+        if is_empty(queue) or progress.queued + MAX_STEPS >= len(links):
+            return 0
         cost = lowest_priority(queue)
         parent = widen(links[pop(queue, links)].visit)
         if cost > visits[parent].cost:
@@ -160,7 +193,7 @@ def _cheapest_win(layout: Layout, near: _Neighbourhood, queue: Queue, links: Arr
             total = cost + moves_aside(layout, position, step)
             if child >= 0 and total < visits[child].cost:
                 visits[child].cost, visits[child].parent, visits[child].step = total, parent, step
-                links[queued].visit = child
-                push(queue, links, queued, total)
-                queued += 1
-    return 0
+                links[progress.queued].visit = child
+                push(queue, links, progress.queued, total)
+                progress.queued += 1
+    return _UNFINISHED
