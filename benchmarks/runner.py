@@ -278,7 +278,10 @@ class _Run:
         if self._part:
             rows = self._work.merge(chunk.rows[places], rows)
             self._part.add(chunk.numbers[places], rows)
-        chunk.rows[places] = rows
+        if len(rows) == len(chunk.rows):
+            chunk.rows = rows  # Copying records by index is slow.
+        else:
+            chunk.rows[places] = rows
 
     def _resize_chunks(self, rows: int, seconds: float) -> None:
         self._recent_rows = 0.8 * self._recent_rows + rows

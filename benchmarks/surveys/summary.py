@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 LISTED = 1000  # Of the impossible deals, and of the undecided ones.
 HARDEST = 10
 PERCENTILES = (50, 90, 99)
-# Counts of states are binned: exactly below 10,000, and to three digits from there on.
-_BINS = np.append(np.arange(10_000), np.outer(10 ** np.arange(2, 16), np.arange(100, 1000)))
+_EXACT = 10_000  # Counts of states are binned: exactly below this, and then to three digits.
+_BINS = np.append(np.arange(_EXACT), np.outer(10 ** np.arange(2, 16), np.arange(100, 1000)))
 
 
 class HardDeal(NamedTuple):
@@ -112,10 +112,12 @@ class Tally:
         self._hardest: list[HardDeal] = []
 
     def add(self, deals: Numbers, rows: Rows) -> None:
-        verdicts, states = rows["verdict"], rows["states"]
+        verdicts, states = rows["verdict"].copy(), rows["states"].copy()  # Fields are slow to read.
         self._verdicts += np.bincount(verdicts, minlength=len(VERDICTS))
         self._limits += np.bincount(rows["limit"][verdicts == UNDECIDED], minlength=len(LIMITS))
-        np.add.at(self._binned, np.searchsorted(_BINS, states, side="right") - 1, 1)
+        bins, is_large = states.copy(), states >= _EXACT
+        bins[is_large] = np.searchsorted(_BINS, states[is_large], side="right") - 1
+        np.add.at(self._binned, bins, 1)
         self._states += int(states.sum())
         self._moves += int(rows["moves"][verdicts == SOLVED].sum())
         self._proved += int(is_proved(rows).sum())

@@ -66,8 +66,8 @@ from pioche.solvers.freecell.guided.policy import (
     covered_rows,
     describe,
     in_bytes,
+    look_at,
     moved_rows,
-    outlook_of,
 )
 from pioche.solvers.freecell.meter import UNLIMITED
 from scripts.training.beams import FIRST_TUNING_DEAL
@@ -189,20 +189,18 @@ def _reinforce(model: _Model, layout: Layout, policy: BytePolicy, lane: int) -> 
     """Add the gradient that makes a lane's chosen step likelier, times its pull."""
     weights, gradient, playouts, scratch = model
     lanes, step, pull = playouts.lanes, playouts.chosen[lane], scratch.pulls[lane]
-    count, outlook = (
-        list_choices(lanes, layout, lane, scratch.choices),
-        outlook_of(lanes, layout, lane),
-    )
-    sum_rows(playouts.hidden, policy.bias, policy.rows, outlook.rows)
-    sum_rows(scratch.hidden, weights.bias, weights.rows, outlook.rows)
+    count = list_choices(lanes, layout, lane, scratch.choices)
+    shared, outlook = look_at(lanes, layout, lane)
+    sum_rows(playouts.hidden[lane], policy.bias, policy.rows, shared)
+    sum_rows(scratch.hidden, weights.bias, weights.rows, shared)
     total = mean_score = 0.0
     # The odds are those that were played, in bytes. With the floats', rounding would be learnt.
     for choice in range(count):
         moved, covered, builds = rows_of(lanes, lane, outlook, widen(scratch.choices[choice]))
         if builds:
-            score = read_rows(playouts.hidden, policy.rows, moved + covered) / LOGIT
+            score = read_rows(playouts.hidden[lane], policy.rows, moved + covered) / LOGIT
         else:
-            score = read_rows(playouts.hidden, policy.rows, moved) / LOGIT
+            score = read_rows(playouts.hidden[lane], policy.rows, moved) / LOGIT
         scratch.scores[choice], scratch.odds[choice] = score, math.exp(score)
         total += scratch.odds[choice]
         mean_score += scratch.odds[choice] * score
@@ -216,7 +214,7 @@ def _reinforce(model: _Model, layout: Layout, policy: BytePolicy, lane: int) -> 
             if builds:
                 sum_rows(hidden, hidden, weights.rows, covered)
             backpropagate(scratch.slope, hidden, weights.step_head, gradient.step_head, surplus)
-            add_to_rows(gradient.rows, scratch.slope, moved + outlook.rows)
+            add_to_rows(gradient.rows, scratch.slope, moved + shared)
             if builds:
                 add_to_rows(gradient.rows, scratch.slope, covered)
 

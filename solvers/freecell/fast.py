@@ -48,7 +48,7 @@ from pioche.solvers.freecell.guided.search import (
 from pioche.solvers.freecell.tables import trace
 from pioche.solvers.freecell.task import Task
 
-_STATES_BETWEEN_RETURNS = 150_000  # Of playouts,
+_STATES_BETWEEN_RETURNS = 200_000  # Of playouts,
 _VISIT_STATES = 3  # which pass through this many in the time of a search's one.
 
 

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 OUTCOME = np.dtype(
     [("verdict", "u1"), ("limit", "u1"), ("moves", "i4"), ("states", "i8"), ("lower_bound", "i4")]
 )
-_DEALS_AT_ONCE = 4096
+_DEALS_AT_ONCE = 8192
 
 
 class Solver:

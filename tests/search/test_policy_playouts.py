@@ -45,7 +45,7 @@ from pioche.solvers.freecell.guided.policy import (
     describe,
     in_bytes,
     load_policy,
-    outlook_of,
+    look_at,
 )
 from pioche.solvers.freecell.result import SOLVED, Budget
 from pioche.solvers.freecell.solver import Solver
@@ -85,10 +85,11 @@ def played(rules, opening, policy, noise=0, seed=0, most_steps=100, choosy=False
 
 @kernel
 def _list_rows(lanes: Lanes, layout: Layout, steps: Steps, rows: Array2[int]) -> int:
-    count, outlook = list_choices(lanes, layout, 0, steps), outlook_of(lanes, layout, 0)
+    count = list_choices(lanes, layout, 0, steps)
+    shared, outlook = look_at(lanes, layout, 0)
     for index in range(count):
         moved, covered, builds = rows_of(lanes, 0, outlook, widen(steps[index]))
-        for place, row in enumerate(outlook.rows + moved + covered):
+        for place, row in enumerate(shared + moved + covered):
             rows[index, place] = row if builds or place < 13 else -1
     return count
 

@@ -8,13 +8,11 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from pioche.engine.freecell.packed.packing import Ends, Opening, pack
+from pioche.engine.freecell.packed.packing import IN_CELL, Ends, Opening
 from pioche.engine.freecell.packed.position import (
     DECK,
     SINGLE,
     STEP_BITS,
-    TO_CELL,
-    TO_EMPTY,
     TO_HOME,
     CardSet,
     Layout,
@@ -24,6 +22,7 @@ from pioche.engine.freecell.packed.position import (
     StoredPosition,
     as_dealt,
     automatic,
+    first_parents,
     load,
     move_off,
     new_layout,
@@ -39,17 +38,16 @@ from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.members import members
 from pioche.engine.jit.types import Array, Array2, Int8, ReadOnly, Record
 from pioche.engine.jit.vectors import LANES, put_lane, read_rows, sum_rows, take_lane
-from pioche.solvers.freecell.guided.features import NO_CARD, first_card
+from pioche.solvers.freecell.guided.features import NO_CARD
 from pioche.solvers.freecell.guided.policy import (
     ABREAST,
     BUILD,
-    FILL,
     HOME,
+    KINDS,
     LOGIT,
-    PARK,
     BytePolicy,
-    Candidates,
     Lanes,
+    Outlook,
     Past,
     Piles,
     alternating,
@@ -58,8 +56,8 @@ from pioche.solvers.freecell.guided.policy import (
     describe,
     expose,
     lay,
+    look_at,
     moved_rows,
-    outlook_of,
 )
 from pioche.solvers.freecell.tables import scramble
 
@@ -104,9 +102,11 @@ class _Noise(NamedTuple):
 
 
 class Playouts(Record):
-    hidden: Annotated[Array[Int8], LANES]
+    hidden: Annotated[Array2[Int8], ABREAST, LANES]
+    outlooks: Annotated[Array2[int], len(Outlook._fields), ABREAST]
+    noises: Annotated[Array2[int], len(_Noise._fields), ABREAST]
     taken: Annotated[Array2[int], len(_Taken._fields), ABREAST]
-    chosen: Annotated[Array[Step], ABREAST]
+    chosen: Annotated[Array[Step], ABREAST]  # With its score in the higher bits.
     last_laid: Annotated[Array[int], ABREAST]
     lanes: Lanes
     each: Annotated[Array[Playout], ABREAST]
@@ -194,14 +194,27 @@ def _keep_solution(run: Run, playout: Playout, used: int) -> int:
 
 @kernel
 def open_lane(playouts: Playouts, lane: int, layout: Layout, opening: ReadOnly[Opening]) -> None:
-    playout, fixed = playouts.each[lane], alternating(layout)
-    piles, position, playout.random = playout.root_piles, pack(fixed, opening, playouts.ends), 0
+    """`pack` and `lay` in one pass over the cards."""
+    playout, fixed, ends = playouts.each[lane], alternating(layout), playouts.ends
+    piles, playout.random = playout.root_piles, 0
     clear_piles(piles)
+    for place in range(IN_CELL + 1):
+        ends[place] = NO_CARD
+    in_play = cells = bases = on_first = on_second = exposed = 0
     for index in range(opening.count):
-        card = opening.cards[index]
-        lay(piles, card, first_card(layout.dealt_on[card]))
-    for card in members(position.exposed):
-        expose(piles, card)
+        card, place = opening.cards[index], opening.places[index]
+        laid, below = 1 << widen(card), ends[place]
+        lay(piles, card, unsigned(below))
+        ends[place], ends[IN_CELL], in_play = card, NO_CARD, in_play | laid
+        if below == NO_CARD:
+            cells, bases = cells | (laid * (place == IN_CELL)), bases | (laid * (place != IN_CELL))
+        elif (_PARENTS[card] >> below) & 1:
+            on_first |= laid * (first_parents(fixed, laid) == 1 << below)
+            on_second |= laid & ~on_first
+    for place in range(layout.columns):
+        exposed |= (1 << ends[place]) & DECK
+        expose(piles, unsigned(ends[place]))
+    position = Position(DECK & ~in_play, cells, bases, on_first, on_second, exposed)
     store(playout.root, _settle(piles, fixed, position))
 
 
@@ -217,57 +230,66 @@ def restart_lane(playouts: Playouts, lane: int, most_steps: int) -> None:
 
 @kernel
 def choose_steps(playouts: Playouts, layout: Layout, policy: BytePolicy, busy: int) -> int:
-    """Choose a step in each of these lanes, once described. Returns those that have one."""
-    moving, fixed = 0, alternating(layout)
+    """Choose a step in each of these lanes, once described. Returns those that have one.
+
+    It goes through one kind of step at a time, whose rows then stay in the cache, and whose
+    lanes are known beforehand: a test in each lane would be hard to predict.
+    """
+    lanes, fixed, moving = playouts.lanes, alternating(layout), 0
     for lane in members(busy):
         playout = playouts.each[lane]
-        if playout.count < playout.most_steps and not playout.is_won:
-            scored = _best_step(playouts, fixed, policy, lane)
-            playouts.chosen[lane] = scored & ((1 << STEP_BITS) - 1)
-            moving |= (scored != _NO_STEP) << widen(lane)
-    return moving
+        shared, outlook = look_at(lanes, fixed, lane)
+        sum_rows(playouts.hidden[lane], policy.bias, policy.rows, shared)
+        playout.random += 1
+        offset = (scramble(playout.random) >> 32) & (_OFFSETS - 1)
+        put_lane(playouts.outlooks, lane, outlook)
+        put_lane(playouts.noises, lane, _Noise(playout.noise << STEP_BITS, offset))
+        playouts.chosen[lane] = _NO_STEP
+        moving |= ((playout.count < playout.most_steps) & (not playout.is_won)) << widen(lane)
+
+    stepping = _having(lanes, BUILD) & moving
+    for lane in members(stepping):
+        piles, codes, best = lanes.piles[lane], lanes.codes[lane], _NO_STEP
+        outlook = take_lane(playouts.outlooks, lane, Outlook)
+        for card in members(lanes.candidates[BUILD, lane]):
+            moved = moved_rows(piles, codes, outlook, BUILD, card)
+            for target in members(
+                _PARENTS[card] & take_lane(lanes.positions, lane, Position).exposed
+            ):
+                rows = moved + covered_rows(piles, codes, outlook, target)
+                best = max(best, _scored(playouts, lane, policy, rows, card, widen(target)))
+        playouts.chosen[lane] = best
+    for kind in range(HOME, KINDS):
+        having, place = _having(lanes, kind) & moving, TO_HOME + kind - HOME
+        for lane in members(having):
+            piles, codes, best = lanes.piles[lane], lanes.codes[lane], playouts.chosen[lane]
+            outlook = take_lane(playouts.outlooks, lane, Outlook)
+            for card in members(lanes.candidates[unsigned(kind), lane]):
+                moved = moved_rows(piles, codes, outlook, kind, card)
+                best = max(best, _scored(playouts, lane, policy, moved, card, place))
+            playouts.chosen[lane] = best
+        stepping |= having
+    return stepping
 
 
 @inlined
-def _best_step(playouts: Playouts, layout: Layout, policy: BytePolicy, lane: int) -> int:
-    """Each kind of step has a loop of its own, in which its rows' offsets are constants."""
-    lanes, playout, hidden, best = playouts.lanes, playouts.each[lane], playouts.hidden, _NO_STEP
-    piles, codes, outlook = lanes.piles[lane], lanes.codes[lane], outlook_of(lanes, layout, lane)
-    candidates = take_lane(lanes.candidates, lane, Candidates)
-    playout.random += 1
-    noise = _Noise(playout.noise << STEP_BITS, (scramble(playout.random) >> 32) & (_OFFSETS - 1))
-    sum_rows(hidden, policy.bias, policy.rows, outlook.rows)
-    for card in members(candidates.builds):
-        moved = moved_rows(piles, codes, outlook, BUILD, card)
-        for target in members(_PARENTS[card] & take_lane(lanes.positions, lane, Position).exposed):
-            rows = moved + covered_rows(piles, codes, outlook, target)
-            best = max(best, _scored(hidden, policy, rows, noise, card, widen(target)))
-    for card in members(candidates.homes):
-        moved = moved_rows(piles, codes, outlook, HOME, card)
-        best = max(best, _scored(hidden, policy, moved, noise, card, TO_HOME))
-    for card in members(candidates.parks):
-        moved = moved_rows(piles, codes, outlook, PARK, card)
-        best = max(best, _scored(hidden, policy, moved, noise, card, TO_CELL))
-    for card in members(candidates.fills):
-        moved = moved_rows(piles, codes, outlook, FILL, card)
-        best = max(best, _scored(hidden, policy, moved, noise, card, TO_EMPTY))
-    return best
+def _having(lanes: Lanes, kind: int) -> int:
+    """The lanes that have candidates of this kind."""
+    having = 0
+    for lane in range(ABREAST):
+        having |= (lanes.candidates[unsigned(kind), lane] != 0) << lane
+    return having
 
 
 @inlined
 def _scored(
-    hidden: Array[Int8],
-    policy: BytePolicy,
-    rows: tuple[int, ...],
-    noise: _Noise,
-    card: int,
-    target: int,
+    playouts: Playouts, lane: int, policy: BytePolicy, rows: tuple[int, ...], card: int, target: int
 ) -> int:
     """A step's score, with the step in its low bits, so that `max` chooses without a branch."""
-    step = step_of(widen(card), target)
+    noise = take_lane(playouts.noises, lane, _Noise)
     draw = _GUMBEL[unsigned(noise.offset + widen(card) + (step_of(0, target) & (_DRAWS - 1)))]
-    score = read_rows(hidden, policy.rows, rows) * (FULL_NOISE << STEP_BITS)
-    return score + noise.strength * draw + step
+    score = read_rows(playouts.hidden[lane], policy.rows, rows) * (FULL_NOISE << STEP_BITS)
+    return score + noise.strength * draw + step_of(widen(card), target)
 
 
 @kernel
@@ -309,7 +331,7 @@ def _move_piles(playouts: Playouts, moving: int) -> None:
     lanes, left = playouts.lanes, 0
     for lane in members(moving):
         piles, playout = lanes.piles[lane], playouts.each[lane]
-        step = playouts.chosen[lane]
+        step = playouts.chosen[lane] & ((1 << STEP_BITS) - 1)
         playout.steps[unsigned(playout.count)] = step
         playout.count += 1
         card, target = unsigned(step_card(step)), step_target(step)

@@ -173,7 +173,6 @@ class Outlook(NamedTuple):
     stuck: CardSet
     room: int
     due_rank: int  # The lowest rank that is not all home.
-    rows: tuple[int, int, int]
 
 
 class Lanes(Record):
@@ -194,7 +193,6 @@ class _Alternating(NamedTuple):
     cells: int
     columns: int
     fillers: int
-    dealt_on: Array[CardSet]
     by_suit: int
     always_safe: int
     horne_safe: int
@@ -205,7 +203,7 @@ class _Alternating(NamedTuple):
 def alternating(layout: Layout) -> Layout:
     """A layout of a game built in alternating colours, in which the compiler sees constants."""
     cells, columns, fillers = layout.cells, layout.columns, layout.fillers
-    fixed = _Alternating(cells, columns, fillers, layout.dealt_on, 0, ACES | TWOS, DECK, DECK)
+    fixed = _Alternating(cells, columns, fillers, 0, ACES | TWOS, DECK, DECK)
     return fixed  # type: ignore[return-value]  # It has every field that a playout reads.
 
 
@@ -303,20 +301,18 @@ def _facts(
 
 
 @inlined
-def outlook_of(lanes: Lanes, layout: Layout, lane: int) -> Outlook:
+def look_at(lanes: Lanes, layout: Layout, lane: int) -> tuple[tuple[int, ...], Outlook]:
+    """The rows that all the steps of a lane's position have, and its outlook."""
     position = take_lane(lanes.positions, lane, Position)
     now, soon, stuck = take_lane(lanes.prospects, lane, _Prospects)
     free, empty = free_cells(layout, position), empty_columns(layout, position)
-    return Outlook(
-        stuck,
-        min(free, FEW - 1) * SOME + min(empty, SOME - 1),
-        lowest_bit(~position.home) // SUITS,
-        (
-            CARDS_HOME + popcount(position.home),
-            CARDS_AS_DEALT + popcount(as_dealt(position)),
-            MOBILITY + min(popcount(now), FEW - 1) * FEW + min(popcount(soon), FEW - 1),
-        ),
+    rows = (
+        CARDS_HOME + popcount(position.home),
+        CARDS_AS_DEALT + popcount(as_dealt(position)),
+        MOBILITY + min(popcount(now), FEW - 1) * FEW + min(popcount(soon), FEW - 1),
     )
+    room = min(free, FEW - 1) * SOME + min(empty, SOME - 1)
+    return rows, Outlook(stuck, room, lowest_bit(~position.home) // SUITS)
 
 
 @inlined
