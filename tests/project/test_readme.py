@@ -79,7 +79,7 @@ def test_a_wrong_example_is_noticed(markdown):
 
 
 def test_links_between_the_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
         for target in re.findall(r"\]\((?!\w+:)([^)#]+)", prose):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
