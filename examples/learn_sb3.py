@@ -36,6 +36,6 @@ model = MaskablePPO(
     gamma=1,
     seed=3_000_000_000,
 )
-model.learn(300_000)
+model.learn(200_000)
 for name, policy in ("untrained", at_random), ("ppo", model):
     print(djardin.match(as_bot(policy, name, automatic=True), "greedy", games=1000), end="\n\n")

@@ -57,15 +57,14 @@ class Study:
     skill_interval: Interval
     forfeit_causes: dict[str, int]
 
-    @property
-    def name(self) -> str:
-        """What differs from the standard game for two."""
+    def differences(self) -> list[str]:
+        """From the standard game for two."""
         words = [f"players {self.players}"] * (self.players != 2)
         for rule, value in vars(self.rules).items():
             if value != getattr(STANDARD, rule):
                 shown = f"of {len(value)}" if rule == "deck" else "" if value is True else value
                 words.append(f"{rule.replace('_', '-')} {shown}".strip())
-        return ", ".join(words) or "standard"
+        return words
 
     def figures(self) -> dict[str, tuple[float, float, float]]:
         """Each estimate with its interval, by its column in the CSV."""
@@ -88,17 +87,19 @@ class StudyResult:
     studies: tuple[Study, ...]
 
     def __str__(self) -> str:
-        rows = [["rules", *self._headings()]]
-        for study in self.studies:
+        players, (shared, names) = max(study.players for study in self.studies), self._names()
+        rows = [["rules", *_HEADINGS, *(f"seat {seat} (%)" for seat in range(players))]]
+        for name, study in zip(names, self.studies, strict=True):
             cells = (f"{x:.1f} ({low:.1f}–{high:.1f})" for x, low, high in _scaled(study))
-            rows.append([study.name, *cells])
+            rows.append([name, *cells])
         widths = [max(len(row[n]) for row in rows if n < len(row)) for n in range(len(rows[0]))]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         bot = printable(self.bot)
-        lines += ["", f"Skill is the score of {bot} against greedy; the rest is from self-play."]
+        lines += ["", *[f"Every row has {shared}."] * bool(shared)]
+        lines += [f"Skill is the score of {bot} against greedy; the rest is from self-play."]
         lines.append("Laying is the turns that lay cards without winning. Intervals are for 95%.")
-        for study in self.studies:
-            lines += forfeit_lines(f"Under {study.name}, {bot}", study.forfeit_causes)
+        for name, study in zip(names, self.studies, strict=True):
+            lines += forfeit_lines(f"Under {name}, {bot}", study.forfeit_causes)
         return "\n".join(lines)
 
     def plot(self) -> "Figure":
@@ -119,7 +120,9 @@ class StudyResult:
             axes.grid(alpha=0.3)
         by_seat = {line.get_label(): line for line in seats.get_legend_handles_labels()[0]}
         figure.legend(by_seat.values(), by_seat, loc="outside right upper")
-        seats.set_yticks(range(len(self.studies)), [study.name for study in self.studies])
+        shared, names = self._names()
+        panels[0].set_ylabel(shared)
+        seats.set_yticks(range(len(names)), names)
         seats.set_ylim(len(self.studies) - 0.5, -0.5)
         return figure
 
@@ -131,9 +134,12 @@ class StudyResult:
                 del study["rules"]["deck"]
         return document
 
-    def _headings(self) -> list[str]:
-        players = max(study.players for study in self.studies)
-        return [*_HEADINGS, *(f"seat {seat} (%)" for seat in range(players))]
+    def _names(self) -> tuple[str, list[str]]:
+        """What several studies all have, and what else each has."""
+        first, *others = each = [study.differences() for study in self.studies]
+        shared = [word for word in first if others and all(word in own for own in others)]
+        names = (", ".join(word for word in own if word not in shared) for own in each)
+        return ", ".join(shared), [name or "standard" for name in names]
 
 
 def _scaled(study: Study) -> list[Sequence[float]]:
