@@ -170,7 +170,7 @@ def test_short_rows_do_not_slide_left(between, ten):
 )
 def test_cells_and_foundations_with_no_label_are_no_row(top, layout):
     rows = text_of("top-row-unlabelled.txt").partition("\n")[2]
-    with pytest.raises(PiocheError, match="line 1: this row could be the cells and the found"):
+    with pytest.raises(PiocheError, match="line 1: this line could be the cells or the found"):
         Board.parse(f"{top}\n{rows}", layout=layout)
     labelled = f"Cells: TH KC KD TC\nFoundations: 2C AD AH 5S\n{rows}"
     assert Board.parse(labelled) == read_board(INPUTS / "top-row-unlabelled.right.txt")

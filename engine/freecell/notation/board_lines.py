@@ -138,6 +138,7 @@ _DELIMITERS = ";|,\t"
 _NOISE = re.compile(r"[\"'`*\[\]{}()“”\u2018\u2019«»]")  # Quotes and brackets round cards.
 _EMPTY_BOX = re.compile(r"\[ {0,3}\]")
 _GAP = re.compile(r"[-–—_.·]+|EMPTY|NONE|NIL|NULL|VIDES?|AUCUNE?|RIEN|0")  # An empty place.
+_FOUR_GAPS = re.compile(r"\s*[-_]+(?:\s+[-_]+){3}\s*")
 _HEADERS: dict[Kind, re.Pattern[str]] = {
     "foundations": re.compile(rf"\W*(?:{_HOME})\b", re.I),
     "cells": re.compile(rf"\W*(?:{_CELLS})\b", re.I),
@@ -186,6 +187,7 @@ class Line:
     word: str = ""  # A label that is not known to mean a column or a row.
     heading: str = ""  # Such a label on the line above, if it heads this line alone.
     mentions: list[Card] = field(default_factory=list)  # The cards that prose names.
+    is_four_gaps: bool = False  # "- - - -" is skipped as a rule, but may be the empty cells.
 
     @property
     def is_unmarked(self) -> bool:
@@ -310,7 +312,7 @@ class _LineReader(NamedTuple):
         if text.strip(' \t,;"') in ("", "---"):
             return Line(self.number, "blank")
         if _is_rule(text) or _PRINTED_MOVE.search(text):
-            return Line(self.number, "prose")
+            return Line(self.number, "prose", is_four_gaps=bool(_FOUR_GAPS.fullmatch(text)))
         numbers = [int(digits) for digits in re.findall(r"\d\d?", text)]
         counts_up = len(numbers) >= MIN_COLUMNS and all(b == a + 1 for a, b in pairwise(numbers))
         if counts_up and not _HEADING.sub("", text):

@@ -35,9 +35,12 @@ from pioche.engine.freecell.rules import (
     Card,
     Given,
     Rules,
+    card_of,
     chosen_rules,
     dealt_cells,
     deck_size,
+    fits,
+    names,
     stated_rules,
 )
 from pioche.engine.text import MOST_NAMED, check_size, clean, first_few, line_numbers, quoted
@@ -119,10 +122,10 @@ def _lay_out(
     cells, notices = _cells(lines, rules, name), list[str]()
     columns: Columns = []
     if any(line.cards for line in lines if line.kind == "cards"):
-        chosen, columns, *_ = _choose_arrangement(lines, rules, layout, name)
-        if not has_dealt_shape(columns, rules):
-            _check_top_row(lines, rules, chosen, name)
-            if chosen == "rows" and not layout:
+        chosen = _choose_arrangement(lines, rules, layout, name)
+        if not has_dealt_shape(columns := chosen.columns, rules):
+            _check_unlabelled(lines, chosen, rules, name)
+            if chosen.layout == "rows" and not layout:
                 notices.append(Message("taken_as_rows", name=name, layout=Setting("layout")))
         if len(columns) < rules.columns:
             counts = {"found": len(columns), "columns": rules.columns}
@@ -131,27 +134,6 @@ def _lay_out(
             )
     columns += [[]] * (rules.columns - len(columns))
     return _Found(BaseBoard(tuple(map(tuple, columns)), cells, homes, rules), notices)
-
-
-def _check_top_row(lines: Sequence[Line], rules: Rules, layout: str, name: str) -> None:
-    """Refuse a line that may be the cells and the foundations, as a screen shows them."""
-    top, *rest = (line for line in lines if line.kind == "cards")
-    stands_apart = layout == "rows" or not any(line.is_unmarked for line in rest)
-    is_labelled = any(line.kind in ("cells", "foundations") for line in lines)
-    if rest and stands_apart and not is_labelled and top.label is None:
-        # A foundation shows the lowest card of its suit that is in sight.
-        homes = _foundations(lines, rules)
-        is_lowest = [card.rank == homes[card.suit] for card in top.cards]
-        at_an_end = max(len(list(takewhile(bool, way))) for way in (is_lowest, is_lowest[::-1]))
-        if at_an_end and len(top.cards) - at_an_end <= rules.cells and top.layout != "columns":
-            raise error_at(name, top.number, Message("unlabelled_top_row"))
-    # Among columns, a line such as "KD - - -" shows the cells, unless all are padded alike.
-    gapped = [line for line in (top, *rest) if 0 < len(line.cards) < len(line.slots)]
-    is_padded = len({len(line.slots) for line in (top, *rest) if line.cards}) == 1
-    if layout == "columns" and not (is_labelled or is_padded) and len(gapped) <= 2:
-        for line in gapped:
-            if line.is_unmarked and len(line.slots) in (rules.cells, rules.cells + SUITS):
-                raise error_at(name, line.number, Message("unlabelled_top_row"))
 
 
 def _with_dealt_cells(lines: Sequence[Line], rules: Rules) -> list[Line]:
@@ -296,8 +278,9 @@ def _choose_arrangement(
     """The one arrangement that fits the rules. It may lack empty columns that nothing marks."""
     filled = [line for line in lines if line.kind == "cards"]
     shown = next((line.layout for line in lines if line.layout), None)
-    # The first two lines may be the cells and the foundations, which are spaced otherwise.
-    is_spread = any(_skips_in_line(filled[first:]) for first in range(3))
+    # Two lines at either end may be the cells and the foundations, which are spaced otherwise.
+    middles = filled, filled[1:], filled[2:], filled[:-1], filled[:-2]
+    is_spread = any(map(_skips_in_line, middles))
     if not (layout or shown) and (is_spread or any(map(_skips_a_place, filled))):
         shown = "rows"
     if shown == "columns" and len(filled) != rules.columns and all(line.cards for line in filled):
@@ -319,7 +302,8 @@ def _choose_arrangement(
     if not fitting and not is_list:
         fitting = _whole_deals(filled, rules, layout)
     if not fitting:
-        _check_top_row(lines, rules, layouts[0], name)
+        if not dealt:
+            _check_unlabelled(lines, ways[0], rules, name)
         raise _misfit(dealt or possible or ways, rules, name)
     if len(fitting) > 1 and fitting[-1].has_gaps:
         return fitting[-1]
@@ -526,3 +510,94 @@ def _in_step(lines: Sequence[Line], least: int = _CARD_WIDTH) -> bool:
     edges = [(slot.start, slot.end) for line in lines for slot in line.slots]
     sides = zip(*edges, strict=True)
     return any(math.gcd(*(edge - side[0] for edge in side)) >= least for side in sides)
+
+
+# Cells and foundations typed as a screen shows them, with no label, above or below the columns.
+
+
+def _check_unlabelled(lines: Sequence[Line], way: _Arrangement, rules: Rules, name: str) -> None:
+    """Refuse end lines that could be the cells or the foundations, if anything suggests it."""
+    filled = [line for line in lines if line.kind == "cards"]
+    homes, kinds = _foundations(lines, rules), {line.kind for line in lines}
+    shows_empty_cells = any(line.is_four_gaps for line in lines)
+    likeliest_first = sorted(
+        (filled[0], filled[-1]),
+        key=lambda line: (-_home_cards_shown(line.cards, homes), len(line.cards)),
+    )
+    for ends in likeliest_first[:1], likeliest_first[1:], filled[:2], filled[-2:]:
+        rest, cards = [line for line in filled if line not in ends], _cards(ends)
+        if not (cards and _cards(rest) and all(line.is_unmarked for line in ends)):
+            continue
+        at_home = 0 if "foundations" in kinds else _home_cards_shown(cards, homes)
+        if len(cards) - at_home > (0 if "cells" in kinds else rules.cells):
+            continue
+        is_top_row = way.layout == "rows" and ends[0] is filled[0]
+        lacks_columns = len(way.columns) < rules.columns and (is_top_row or way.layout == "columns")
+        if (
+            lacks_columns
+            or (at_home and (is_top_row or shows_empty_cells))
+            or _has_stray_lines(lines, way)
+            or any(_stands_out(line, rest, way.layout) for line in ends)
+            or (not _could_be_played(way, rules) and _fits_alone(rest, rules))
+        ):
+            tops = [card_of(height - 1, suit) for suit, height in enumerate(homes) if height]
+            header = f"Foundations: {names(tops) or '-'}" if "cells" in kinds else "Cells: -"
+            first = next(line for line in ends if line.cards)
+            raise error_at(name, first.number, Message("unlabelled_line", header=header))
+
+
+def _home_cards_shown(cards: Sequence[Card], homes: Sequence[int]) -> int:
+    """How many cards at one end could be the foundations, which show each suit's lowest card."""
+    started = {suit for suit, height in enumerate(homes) if height}
+    runs = (
+        {card.suit for card in takewhile(lambda card: card.rank == homes[card.suit], from_an_end)}
+        for from_an_end in (cards, cards[::-1])
+    )
+    return max((len(suits) for suits in runs if suits >= started), default=0)
+
+
+def _has_stray_lines(lines: Sequence[Line], way: _Arrangement) -> bool:
+    """Whether a line parts the cards, other than as an empty column or as double spacing."""
+    places = [place for place, line in enumerate(lines) if line.kind == "cards"]
+    steps = {below - above for above, below in pairwise(places)}
+    if way.layout == "rows":
+        return len(steps) > 1
+    return 1 in steps and places[-1] - places[0] >= len(way.columns)
+
+
+def _stands_out(line: Line, others: Sequence[Line], layout: str) -> bool:
+    """Whether a line differs from all the others in its marks, its gaps or its spacing."""
+    if not any(other.is_unmarked for other in others):
+        return True
+    others = [other for other in others if other.cards]
+    widths = {len(other.slots) for other in others}
+    others_have_gaps = any(len(other.cards) < len(other.slots) for other in others)
+    has_gaps = 0 < len(line.cards) < len(line.slots)
+    if len(widths) == 1 and others_have_gaps:  # They are padded to one width.
+        is_odd = bool(line.cards) and len(line.slots) not in widths
+    else:  # A row needs gaps only before a card, and a column needs none.
+        is_padded = widths == {len(line.slots)}
+        is_needless = has_gaps and (layout == "columns" or not (is_padded or line.slots[-1].card))
+        is_odd = is_needless and not others_have_gaps
+    is_aligned = layout == "rows" and not (has_gaps or line.delimiter) and _in_step(others)
+    return is_odd or (is_aligned and not _in_step([line, *others]))
+
+
+def _could_be_played(way: _Arrangement, rules: Rules) -> bool:
+    """Whether the columns are the game's, and each card beyond those dealt fits on its parent."""
+    dealt = deck_size(rules) - len(dealt_cells(rules))
+    return _is_within(way, rules) and all(
+        fits(card, parent, rules)
+        for first, column in enumerate(way.columns)
+        for parent, card in pairwise(column[len(range(first, dealt, rules.columns)) - 1 :])
+    )
+
+
+def _fits_alone(lines: Sequence[Line], rules: Rules) -> bool:
+    """Whether the lines make a board. Short rows may have slid, so their order proves nothing."""
+    as_columns, as_rows = _as_columns(lines, rules.columns), _as_rows(lines, rules.columns)
+    return _could_be_played(as_columns, rules) or _is_within(as_rows, rules)
+
+
+def _is_within(way: _Arrangement, rules: Rules) -> bool:
+    return not way.fault and len(way.columns) <= rules.columns
