@@ -45,6 +45,14 @@ def test_a_solution_holds_its_board_and_its_rules(form, tmp_path):
     assert run("verify", 2, path, "--cells", 0).exit_code == 1
 
 
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_solution_holds_its_numbering(form):
+    printed = run("solve", 40001, "--numbering", "pysol", *FAST, *form).stdout
+    result = run("verify", 40001, "-", stdin=printed)
+    assert (result.exit_code, "pysol" in result.stderr) == (0, True)
+    assert run("verify", 40001, "-", "--numbering", "microsoft", stdin=printed).exit_code == 1
+
+
 def test_an_option_overrides_its_own_rule_alone():
     stated = Rules("bakers", cells=2)
     assert chosen_rules({"columns": 9}, stated) == Rules("bakers", cells=2, columns=9)

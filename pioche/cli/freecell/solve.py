@@ -165,7 +165,8 @@ def solve(
         with output_file(html) as file:
             file.write(solution_page(result, title=source.page_title(played)))
     if as_json:
-        print_json(documents.solve(result, source.deal))
+        numbering = {"numbering": "pysol"} if source.numbering == "pysol" else {}
+        print_json(documents.solve(result, source.deal) | numbering)
     elif notation:
         codes = move_writer.notation(played.board, result.moves, reading or "listed")
         click.echo(codes, nl=bool(result.moves))

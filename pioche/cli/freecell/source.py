@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from pioche.engine.freecell.notation.move_reader import MoveList
 
 _HEURISTIC_LIMIT = 4 * 2**20
+_PYSOL_DEAL = re.compile(r'^PySolFC deal \d|"numbering"\s*:\s*"pysol"', re.M)  # As `solve` writes.
 
 
 class Source(NamedTuple):
@@ -114,7 +115,10 @@ def source_argument(command: Command) -> Command:
         _prompt(path, "moves")
         text, name = read_text(path, limit=MOVES_LIMIT), source_name(path)
         theirs = chosen_rules(typed_rules(), stated_rules(text))
-        found = load_source(source, theirs, numbering, layout)
+        is_theirs = _PYSOL_DEAL.search(text) and not typed({"numbering": numbering})
+        found = load_source(source, theirs, "pysol" if is_theirs else numbering, layout)
+        if is_theirs and found.deal:
+            notice(f"The numbering is the one that {name} states: pysol.")
         if found.board.rules == theirs != rules:
             notice(f"The rules are those that {name} states: {rules_text(theirs)}.")
         moves = move_list(text, found.board.rules, name)
