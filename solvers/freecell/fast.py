@@ -71,24 +71,17 @@ def _best_first(*budgets: int) -> tuple[Plan, ...]:
     )
 
 
-def _beam(width: int, **options: int) -> Plan:
-    return beam(width, regret_weight=32, noise=96, seed=width, **options)
-
-
 def _beams(proof_states_per_width: int, *widths: int) -> tuple[Stage, ...]:
-    return tuple(Stage(proof_states_per_width * width, _beam(width)) for width in widths)
+    return tuple(
+        Stage(proof_states_per_width * width, beam(width, regret_weight=32, noise=96, seed=width))
+        for width in widths
+    )
 
 
 _FIRST = Plan(200, 0, regret_weight=96)
 _NOISES = (0, *[1] * 5, *[1.4] * 26, *[1.8] * 64)
 # The prover finds wins too, so the wider a beam is, the smaller is its share.
-_STAGES = (
-    Stage(4_000, _beam(64)),
-    Stage(16_000, _beam(256, most_alike=16)),
-    Stage(80_000, _beam(1_024)),
-    *_beams(256, 2_048),
-    *_beams(1024, 8_192, 32_768),
-)
+_STAGES = _beams(128, 64) + _beams(256, 512, 2_048) + _beams(1024, 8_192, 32_768)
 # Hardly a deal is lost, so proofs come late.
 _ROOMY = Schedule(_NOISES, (_FIRST, *_best_first(330, 500, 1_000)), _STAGES)
 # Many deals are lost, and most proofs are shorter than the search for a hard win.
