@@ -217,7 +217,8 @@ class DjardinGame(pyspiel.Game):
         given = _parameters(STANDARD, 2) | (params or {})
         players, square = given.pop("players"), _cards(given.pop("square"), "square", "dealt")
         deck = _cards(given["deck"], "deck", "standard") or MATHABLE
-        rules = Rules(**given | {"deck": deck, "max_exchange": given["max_exchange"] or None})
+        given.update(deck=deck, max_exchange=given["max_exchange"] or None)
+        rules = Rules(**given)
         steps = Steps(players, rules)
         if len(square) not in (0, len(SQUARE)):
             raise PiocheError(f"the square has {len(SQUARE)} cards, not {len(square)}")
