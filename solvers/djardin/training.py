@@ -265,7 +265,7 @@ def _play(batch: Batch, model: Model, rng: np.random.Generator) -> Examples:
     while not over.all():
         Greedy().choose(seen, waiting := batch.call(_GREEDY, seating), Event())
         batch.make_moves(waiting)
-        waiting = batch.call(_SELF, seating)
+        waiting = batch.call(_SELF, seating).copy()  # The next call reuses its array.
         features = zeros(Features, len(waiting))
         for index, game in enumerate(waiting.tolist()):
             rate_moves(seen.packed, game, search)

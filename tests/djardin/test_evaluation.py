@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from pioche import djardin
-from pioche.engine.djardin.packed.packing import Positions, packer_for
+from pioche.engine.djardin.packed.packing import Batch, Positions, packer_for
 from pioche.engine.jit.kernel import kernel
-from pioche.solvers.djardin import features
+from pioche.solvers.djardin import features, training
 from pioche.solvers.djardin.features import Model, resample
 from pioche.solvers.djardin.search.lookahead import LookSpace, look_space, state_value
 
@@ -65,3 +65,14 @@ def test_features_the_network_and_sampled_hands():
         hidden = stock + others["counts"].sum(axis=0) + others["discarded"].sum(axis=0)
         assert tuple(hands["counts"].sum(axis=1)) == view.hand_sizes
         assert hidden.tolist() == PACKER.counts(view.unseen()).tolist()
+
+
+def test_the_second_network_learns_from_each_examples_own_game(monkeypatch):
+    monkeypatch.setattr(training, "_TRACE_DECAY", 1.0)
+    monkeypatch.setattr(training, "_GREEDY_SHARE", 0)
+    model, batch = djardin.built_in("champion").model(PACKER), Batch(PACKER, 2, 100)
+    targets = training._play(batch, model, np.random.default_rng(0)).targets
+    # Every turn of a winner is an example, but for its last and the game's first.
+    won = zip(batch.turns_taken, batch.tables["winner"], strict=True)
+    turns = sum(max(taken[seat] - 1 - (seat == 0), 0) for taken, seat in won if seat >= 0)
+    assert (targets == 1).sum() == turns > 50
