@@ -47,8 +47,8 @@ from pioche.solvers.freecell.task import Search, Task
 RUNNING, WON, EXHAUSTED, TOO_WIDE, _FULL = range(5)
 _SHARE_OF_MEMORY = 0.9
 _WIDTHS = 16  # The priorities of later entries that have the same work left.
-_EAGER_ENTRIES = 80_000  # So many are stored before later entries begin to wait.
-_CROWD_WEIGHT, _LATER_WEIGHT = 4, 2
+_EAGER_ENTRIES = 40_000  # So many are stored before later entries begin to wait.
+_CROWD_WEIGHT = 4
 
 
 class State(Record):
@@ -139,12 +139,12 @@ def _arrive(
     node.low, node.high, node.parent = child.low, child.high, parent
     add_entry(nodes, newest, node, child.choices)
     enter(slots, slot, child.hashed, state.stored)
+    classes_decided = min(popcount(node.choices & ~twins(node.choices)), _WIDTHS - 1)
     if node.is_first or state.stored < _EAGER_ENTRIES:
         crowd = crowding(state.crowds, child.progress)
-        priority = child.score + _CROWD_WEIGHT * crowd + _LATER_WEIGHT * (not node.is_first)
+        priority = child.score + _CROWD_WEIGHT * crowd + classes_decided
         push(state.queue, nodes, state.stored, priority)
     else:
-        classes_decided = min(popcount(node.choices & ~twins(node.choices)), _WIDTHS - 1)
         priority = PRIORITIES - _WIDTHS * (child.work_left + 1) + classes_decided
         push_last(state.queue, nodes, state.last, state.stored, priority)  # Wins come out shorter.
     state.stored += 1
