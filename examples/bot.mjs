@@ -7,7 +7,7 @@ const sums = (a, b) => ({ "+": [a + b], "-": [a - b, b - a], "*": [a * b], "/": 
 
 // The table is a Map from "row,column" to the pile there: {card, at}.
 function* placements(table, hand, rules) {
-  const size = rules.table_size;
+  const { table_size: size, operations = "+-*/" } = rules;
   const first = 1 - Math.floor(size / 2);
   for (const { card: far, at: [row, column] } of table.values()) {
     for (const [down, right] of DIRECTIONS) {
@@ -15,7 +15,7 @@ function* placements(table, hand, rules) {
       const at = [row + 2 * down, column + 2 * right];
       if (!near || at.some((n) => n < first || n >= first + size)) continue;
       if (rules.no_cover && table.has(String(at))) continue;
-      const given = [...rules.operations].flatMap((sign) => sums(far, near.card)[sign]);
+      const given = [...operations].flatMap((sign) => sums(far, near.card)[sign]);
       for (const card of new Set(hand)) if (given.includes(card)) yield { card, at };
     }
   }
@@ -38,12 +38,13 @@ function longestChain(table, hand, rules, budget) {
   return best;
 }
 
-function answer({ ask, table, hand, rules, exchange_limit }) {
+function answer({ ask, table, hand, rules, can_draw, exchange_limit }) {
   if (ask === "cover") return { at: table[0].at };
   const piles = new Map(table.map((pile) => [String(pile.at), pile]));
   const chain = longestChain(piles, hand, rules, { left: 2000 });
   const rest = chain.reduce((cards, { card }) => without(cards, card), hand);
-  if (rest.length && exchange_limit) return { exchange: rest.slice(-exchange_limit) };
+  const most = exchange_limit ?? (can_draw ? hand.length : 0);
+  if (rest.length && most) return { exchange: rest.slice(-most) };
   return chain.length ? { play: chain } : { replace: true };
 }
 

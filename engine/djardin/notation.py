@@ -136,21 +136,21 @@ def action_document(action: Action | Place, drawn: int | None = None) -> dict[st
 def question(
     view: View, drawn: int | None, seed: int, is_new_game: bool, seconds: float | None
 ) -> dict[str, Any]:
+    allowed = {"exchange_limit": view.exchange_limit, "can_replace": view.can_replace}
     return {
         "protocol": PROTOCOL,
         "ask": "act" if drawn is None else "cover",
         "new_game": is_new_game,
         "seed": seed,
         "seconds": seconds,
-        "rules": vars(view.rules),
+        "rules": {"deck": view.rules.deck, **view.rules.stated()},
         "seat": view.seat,
         "hand": view.hand,
         "drawn": drawn,
         "table": [{"card": card, "at": at} for at, card in view.table.items()],
         "placements": [way._asdict() for way in view.placements()],
         "can_draw": view.can_draw,
-        "exchange_limit": view.exchange_limit,
-        "can_replace": view.can_replace,
+        **(allowed if view.rules.house_rules() else {}),
         "hand_sizes": view.hand_sizes,
         "stock_size": view.stock_size,
         "discard_size": view.discard_size,
