@@ -37,6 +37,7 @@ from pioche.engine.jit.types import (
     Float32,
     Record,
     UInt16,
+    array_of,
     column,
     new_aligned,
     zeros,
@@ -120,7 +121,7 @@ def train_policy(rounds: int, seed: int) -> Policy:
         openings = numbered_openings(rules, rng.integers(FIRST_TUNING_DEAL, LAST_DEAL, _DEALS))
         layout, first = new_layout(rules), zeros(Attempt, _DEALS)
         run = Run(layout, UNLIMITED, UNLIMITED, 0, openings, first, steps)
-        try_playouts(run, playouts, policy, zeros(int, 1) + FULL_NOISE)
+        try_playouts(run, playouts, policy, array_of(int, [FULL_NOISE]))
         openings = openings[~column(first, Attempt.is_won) | (rng.random(_DEALS) < _EASY_SHARE)]
         chances = zeros(float, len(openings), ABREAST + 1)
         rng.random(out=chances)
