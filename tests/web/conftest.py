@@ -12,6 +12,18 @@ from pioche.web.site.build import build
 from pioche.web.site.runtime import linker
 
 
+def pytest_collection_modifyitems(items):
+    """The site has the server's page, so one case of each test will do there: a phone's, if any."""
+    on_site = [each for each in items if _parameters(each).get("front") == "site"]
+    on_site.sort(key=lambda each: _parameters(each).get("size") == "upright")
+    spare = set(on_site) - set({each.function: each for each in on_site}.values())
+    items[:] = [each for each in items if each not in spare]
+
+
+def _parameters(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
 @pytest.fixture
 def site(tmp_path):
     """A server in this process, so that a test can slow or watch its searches."""

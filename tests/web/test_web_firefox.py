@@ -11,8 +11,6 @@ webdriver = pytest.importorskip("selenium.webdriver")
 WebDriverWait = pytest.importorskip("selenium.webdriver.support.wait").WebDriverWait
 staleness_of = pytest.importorskip("selenium.webdriver.support.expected_conditions").staleness_of
 Keys = webdriver.Keys
-SAVED_GAMES = """return import(new URL("api.js", document.querySelector("script").src))
-  .then(({ call }) => call("freecell/games"))"""
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +83,11 @@ def test_both_games_in_firefox(firefox, address, size):
     webdriver.ActionChains(firefox).double_click(play).perform()
     find("#freecell-screen:not([hidden], .no-game)")
     assert not firefox.find_elements("css selector", "dialog[open]")
-    assert len(firefox.execute_script(SAVED_GAMES)) == 2
+    find("#new").click()
+    find("dialog[open] #saved-freecell").click()
+    find("dialog[open] #saved-list li")
+    assert len(firefox.find_elements("css selector", "#saved-list li")) == 2
+    webdriver.ActionChains(firefox).send_keys(Keys.ESCAPE).perform()
 
     find('a[href="#djardin"]').click()
     find("#hand button")
