@@ -2,8 +2,12 @@
 
     python -m scripts.picture.train finder SHARE
     python -m scripts.picture.train reader SHARE
+    python -m scripts.picture.train reader SHARE --resume --steps 2700 --seed 2 --rate 0.015
 
 SHARE is /usr/share, or that folder of the packages in packages.txt unpacked with `dpkg -x`.
+PySolFC's are in Debian 13, and the rest in Debian 12. The three runs take 17 minutes on one core;
+the reader still gains from more steps.
+
 It needs torch, fonttools and PySide6, and Debian's librsvg2-bin.
 """
 
@@ -32,7 +36,7 @@ from pioche.solvers.freecell.picture.network import (
 )
 from scripts.picture.drawing import Art, log_uniform, table, worn
 
-STEPS = {"finder": 2000, "reader": 6000}
+STEPS = {"finder": 1500, "reader": 1000}
 BATCH = 16
 SIDE, STRIP_HEIGHT = 112, 176  # Of the finder's pictures, and of the reader's.
 UNKNOWN = -1  # A target that costs nothing.
