@@ -1,6 +1,6 @@
 """The searches' containers: a bucket queue, and transposition tables of whole keys."""
 
-from typing import Annotated, Generic, Protocol, TypeVar
+from typing import Annotated, Generic, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -215,7 +215,7 @@ class NodeTable(Generic[Node]):
             raise OutOfBudget(MEMORY_LIMIT)
         self.slots = zeros(Int32, 0)  # Its memory goes first.
         old, self.nodes = self.nodes, empty(self._kind, self._sizes.pop())
-        words = self.nodes.view(np.int64).reshape(len(self.nodes), -1)
+        words = cast(Array2[int], self.nodes.view(np.int64).reshape(len(self.nodes), -1))
         words[:stored] = old[:stored].view(np.int64).reshape(stored, words.shape[1])
         del old
         self.slots = zeros(Int32, int(len(self.nodes) * _SLOTS_PER_NODE) + 1)

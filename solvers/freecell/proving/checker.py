@@ -24,8 +24,8 @@ import os
 import sys
 import zlib
 from array import array
-from collections.abc import Callable, MutableSequence, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 FORMAT, VERSION = "pioche-proof", 1
 MOST_ENTRIES, LONGEST_HEADER, WORTH_COMPILING = 2**28, 4096, 20_000
@@ -72,6 +72,14 @@ def compilable(function: Function) -> Function:
     return function
 
 
+class Numbers(Protocol):
+    """A list or an array of integers."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> int: ...
+    def __setitem__(self, index: int, number: int, /) -> None: ...
+
+
 class Game(NamedTuple):
     cells: int
     columns: int
@@ -80,7 +88,7 @@ class Game(NamedTuple):
     relaxed: bool  # A series of any length moves as one.
     ranks: int
     tracked: int  # Cards that are never "on either parent". Any set of whole twins is sound.
-    dealt_on: Sequence[int]  # By `slot_of` a card: the card under it at the start.
+    dealt_on: Numbers  # By `slot_of` a card: the card under it at the start.
 
 
 class Entry(NamedTuple):
@@ -97,9 +105,9 @@ class Entry(NamedTuple):
 class Room(NamedTuple):
     """The check allocates nothing itself, so that it can be compiled."""
 
-    rows: Sequence[int]  # The proof: five sets an entry.
-    table: MutableSequence[int]  # A hash table of the entries' places in `rows`.
-    shafts: MutableSequence[int]  # Three sets a shaft.
+    rows: Numbers  # The proof: five sets an entry.
+    table: Numbers  # A hash table of the entries' places in `rows`.
+    shafts: Numbers  # Three sets a shaft.
 
 
 # ---- Sets of cards
@@ -254,7 +262,7 @@ def empty_cells(game: Game, entry: Entry) -> Entry:
 
 
 @compilable
-def row(rows: Sequence[int], at: int) -> Entry:
+def row(rows: Numbers, at: int) -> Entry:
     home, cells, bases = rows[at] & DECK, rows[at + 1] & DECK, rows[at + 2] & DECK
     return Entry(home, cells, bases, rows[at + 3] & DECK, rows[at + 4] & DECK, 0)
 
@@ -291,7 +299,7 @@ def is_allowed(game: Game, room: Room, entry: Entry) -> bool:
 
 
 @compilable
-def list_shafts(game: Game, entry: Entry, shafts: MutableSequence[int]) -> int:
+def list_shafts(game: Game, entry: Entry, shafts: Numbers) -> int:
     """The ways down a column: the cards parked, the last of them, and the card then exposed."""
     stops, free = entry.bases | safe(game, entry.home), game.cells - count(entry.cells)
     at, end = 0, add_shafts(shafts, 0, 0, 0, maybe_exposed(game, entry))
@@ -305,7 +313,7 @@ def list_shafts(game: Game, entry: Entry, shafts: MutableSequence[int]) -> int:
 
 
 @compilable
-def add_shafts(shafts: MutableSequence[int], end: int, parked: int, last: int, cards: int) -> int:
+def add_shafts(shafts: Numbers, end: int, parked: int, last: int, cards: int) -> int:
     while cards:
         shafts[end], shafts[end + 1], shafts[end + 2] = parked, last, lowest(cards)
         end, cards = end + 3, cards & (cards - 1)
@@ -398,7 +406,7 @@ def compiled_finder() -> Callable[..., int]:
     return njit(_nrt=False)(find_fault)
 
 
-def check(header: dict[str, Any], rows: Sequence[int], finder: Callable[..., int]) -> str:
+def check(header: dict[str, Any], rows: Numbers, finder: Callable[..., int]) -> str:
     """Why this does not prove the header's position lost, or an empty string if it does."""
     game, start = setting(header)
     table = array("i", [-1]) * 2 ** (2 * len(rows) // 5).bit_length()

@@ -74,7 +74,8 @@ def fault_of(board: Board, proof: Proof) -> str | None:
 
 
 def _fault_by_kernel(game: checker.Game, start: checker.Entry, room: checker.Room) -> int:
-    rows, table, shafts = map(array_of, (int, Int32, int), room)
+    rows, shafts = array_of(int, room.rows), array_of(int, room.shafts)
+    table = array_of(Int32, room.table)
     return _find_fault(game[:-1], array_of(int, game.dealt_on), start, rows, table, shafts)
 
 
