@@ -16,7 +16,7 @@ from pioche.engine.machine import available_cores
 _MOST_PROCESSES = 8  # Each takes a second to start, and 250 MB.
 
 
-def share(work: Callable[[Any], None], jobs: list[Any]) -> None:
+def share(work: Callable[[Any], object], jobs: list[Any]) -> None:
     """Do each job. `work` must store its results, and be quick when it finds one stored.
 
     Other processes only fill that store, so one that fails costs nothing but time.

@@ -181,7 +181,7 @@ def time_site(folder: Path, deals: int, games: int) -> None:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])  # The browser inherits it.
     with _visiting(folder) as (page, host):
         page.context.add_init_script(_WATCH)
-        visits = []
+        visits: list[str] = []
         for _ in range(6):
             page, last = page.context.new_page(), page
             last.close()

@@ -15,7 +15,7 @@ from pioche.web.site import build
 from scripts.speed.site import Files, Host, differing_deals, differing_games
 
 IS_KEPT = "() => navigator.serviceWorker.controller"
-HARD = {"deal": 1, "method": "optimal", "rules": {"series": "single"}}  # It would take minutes.
+HARD = {"deal": 1, "method": "optimal", "rules": {"series": "single"}}  # It takes seconds.
 
 
 class Public(Files):
