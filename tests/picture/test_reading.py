@@ -112,11 +112,20 @@ def test_a_faint_mark_is_no_card_but_a_clear_one_too_many_is_named():
 
 
 @pytest.mark.parametrize("empty", [0, 7])
-def test_an_empty_column_at_either_end_stays_there(empty):
+@pytest.mark.parametrize("shift", [-300, 0, 300])
+def test_an_empty_column_at_either_end_stays_there_or_is_asked_about(empty, shift):
     columns = [column for column in MID_GAME.columns if column]
     columns.insert(empty, ())
     board = freecell.Board(tuple(columns), MID_GAME.cells, MID_GAME.foundations)
-    assert read(laid(board)).board() == board
+    assert read([(card, x + shift, y) for card, x, y in laid(board)]).board() == board
+    # With one card aside, only the picture's frame can tell.
+    columns = list(freecell.deal(1, Rules(columns=7)).columns)
+    columns[0], held = columns[0][1:], columns[0][0]
+    columns.insert(empty, ())
+    board = freecell.Board(tuple(columns), (None, None, held, None))
+    reading = read([(card, x + shift, y) for card, x, y in laid(board)])
+    assert [doubt.code for doubt in reading.doubts] == ["picture_empty_end"] * (shift != 0)
+    assert shift or reading.board() == board
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ class Layout(NamedTuple):
     columns: list[int | None]  # That of each sighting; None for a cell or a foundation.
     middle: float
     pitch: float  # From one column to the next.
+    is_sure: bool  # Whether the empty columns are known to be at the right ends.
 
 
 def layout_of(seen: Sequence[Sighting], rules: Rules, picture_width: int) -> Layout:
@@ -59,12 +60,16 @@ def layout_of(seen: Sequence[Sighting], rules: Rules, picture_width: int) -> Lay
     def middle(first: int) -> float:
         return (xs[0] + xs[-1] + (rules.columns - count - 2 * first) * pitch) / 2
 
-    def misfit(first: int) -> tuple[int, float]:
-        """Empty end columns go where they are under the other cards, or else centre the game."""
-        outside = [x for x in others if abs(x - middle(first)) > (rules.columns / 2 + 0.25) * pitch]
-        return len(outside), abs(middle(first) - picture_width / 2)
+    def misfits(first: int) -> int:
+        """Other cards overhang the columns by half of one at most, and leave the middle free."""
+        distances = [abs(x - middle(first)) / pitch for x in others]
+        return sum(not 0.25 < distance < rules.columns / 2 + 0.25 for distance in distances)
 
-    first = min(range(rules.columns - count + 1), key=misfit)
+    # Empty columns at the ends cannot be seen. The other cards place them, or else the frame does.
+    firsts = range(rules.columns - count + 1)
+    fitting = [first for first in firsts if misfits(first) == min(map(misfits, firsts))]
+    first = min(fitting, key=lambda first: abs(middle(first) - picture_width / 2))
+    is_sure = len(fitting) == 1 or abs(middle(first) - picture_width / 2) < 0.2 * pitch
 
     def column_of(each: Sighting) -> int | None:
         for place, pile in zip(places, row, strict=True):
@@ -73,7 +78,7 @@ def layout_of(seen: Sequence[Sighting], rules: Rules, picture_width: int) -> Lay
                 return first + place
         return None
 
-    return Layout([column_of(each) for each in seen], middle(first), pitch)
+    return Layout([column_of(each) for each in seen], middle(first), pitch, is_sure)
 
 
 def _piles(seen: Sequence[Sighting]) -> list[Pile]:

@@ -107,6 +107,9 @@ def read_sightings(seen: list[Sighting], rules: Rules, picture_width: int) -> Re
         tuple(card for at, card in named.items() if layout.columns[at] == index)
         for index in range(rules.columns)
     )
+    if any(columns) and not layout.is_sure:
+        index = next(index for index, column in enumerate(columns) if column)
+        doubts.append(Doubt("picture_empty_end", columns[index][0], Place("column", index)))
     return Reading(columns, cells, foundations, rules, doubts)
 
 
@@ -143,7 +146,7 @@ def _cells_and_foundations(
         cells[cell] = cards[at]
     home = {card.suit: card.rank + 1 for card, at in zip(cards, is_home, strict=True) if at}
     foundations = tuple(home.get(suit, lowest[suit]) for suit in range(SUITS))
-    unsure = np.flatnonzero(is_unsure)
+    unsure = np.flatnonzero(is_unsure).tolist()
     doubts = [Doubt("picture_home_or_cell", cards[at], sighting=aside[at]) for at in unsure]
     return tuple(cells), foundations, doubts
 
