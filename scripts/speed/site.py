@@ -219,7 +219,8 @@ def _play(page: Any, host: Host, deal: int) -> Iterator[float]:
 
 
 def _spread(milliseconds: list[float]) -> str:
-    middle, high = statistics.median(milliseconds), statistics.quantiles(milliseconds, n=20)[-1]
+    middle = statistics.median(milliseconds)
+    high = statistics.quantiles(milliseconds, n=20, method="inclusive")[-1]
     return (
         f"median {middle:.0f} ms, 95% {high:.0f} ms, worst {max(milliseconds):.0f} ms, "
         f"of {len(milliseconds)}"
