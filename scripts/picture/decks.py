@@ -44,9 +44,9 @@ def cards_of(name: str, share: Path, cache: Path) -> list[Image.Image]:
 
 
 def _gnome(deck: str, share: Path) -> Image.Image:
-    command = ["rsvg-convert", f"--width={13 * WIDTH}", share / f"aisleriot/cards/{deck}.svgz"]
-    sheet = Image.open(io.BytesIO(subprocess.check_output(command)))
-    sheet = sheet.resize((sheet.width, round(sheet.height / 5) * 5))
+    command = ["rsvg-convert", f"--width={13 * WIDTH}", f"{share}/aisleriot/cards/{deck}.svgz"]
+    drawn = Image.open(io.BytesIO(subprocess.check_output(command)))
+    sheet = drawn.resize((drawn.width, round(drawn.height / 5) * 5))
     return sheet.crop((0, 0, sheet.width, sheet.height // 5 * 4))  # The fifth row has the back.
 
 

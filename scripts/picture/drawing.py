@@ -18,10 +18,10 @@ SUIT_SIGNS = "♣♦♥♠"
 NUMBERS = [str(number) for number in range(2, 11)]
 WORDS = "Score: 0|Time 0:12|Moves 47|Game #|FreeCell|Undo|New|Hint|A|K|Menu|Deal 8563|Quit|10:29"
 # The pips of each rank: across from -1 to 1, and down from 0 to 1.
-_CORNERS = [(x, y) for x in (-1, 1) for y in (0, 1)]
-_SIX = [*_CORNERS, (-1, 0.5), (1, 0.5)]
-_EIGHT = [(x, y / 3) for x in (-1, 1) for y in range(4)]
-PIPS = [
+_CORNERS: list[tuple[float, float]] = [(x, y) for x in (-1, 1) for y in (0, 1)]
+_SIX: list[tuple[float, float]] = [*_CORNERS, (-1, 0.5), (1, 0.5)]
+_EIGHT: list[tuple[float, float]] = [(x, y / 3) for x in (-1, 1) for y in range(4)]
+PIPS: list[list[tuple[float, float]]] = [
     [(0, 0.5)],
     [(0, 0), (0, 1)],
     [(0, 0), (0, 0.5), (0, 1)],
@@ -281,7 +281,7 @@ class InventedDeck:
             pip = self.shown(suit, self.pip * 0.85)
             corner = (x + 2 if self.rng.random() < 0.7 else width - x - pip.width - 2), y + 2
             face.paste(
-                self.blank.getpixel((width // 2, y)),
+                self.blank.getpixel((width // 2, y)) or "white",
                 (*corner, corner[0] + pip.width, y + 2 + pip.height),
             )
             ink.paste(255, corner, pip)
@@ -297,8 +297,8 @@ def invented_suits(rng: random.Random) -> list[Image.Image]:
     turns = np.linspace(0, 2 * np.pi, 41)
     x, y = (50 + 50 * np.sign(v) * abs(v) ** (2 * hollow) for v in (np.cos(turns), np.sin(turns)))
     ImageDraw.Draw(diamond).polygon(list(zip(x, y, strict=True)), 255)
-    for centre in (lobe, lobe), (100 - lobe, lobe):
-        ImageDraw.Draw(heart).circle(centre, lobe, 255)
+    for across in lobe, 100 - lobe:
+        ImageDraw.Draw(heart).circle((across, lobe), lobe, 255)
     waist = rng.uniform(24, 33)
     side = [(0.2 * lobe, 1.6 * lobe), (waist, 74), (50, 100)]
     ImageDraw.Draw(heart).polygon([*side, *((100 - x, y) for x, y in side[::-1]), (50, lobe)], 255)
@@ -353,10 +353,16 @@ def table(
             y += deck.size[1] + round(width * log_uniform(rng, 0.02, 0.9 if is_whole else 4))
         left += pitch
     if rng.random() < 0.1:
-        x, y, unit = rng.uniform(0, size[0]), rng.uniform(0, size[1]), width * rng.uniform(0.1, 0.2)
-        arrow = [(x, y), (x, y + 1.4 * unit), (x + 0.4 * unit, y + unit), (x + unit, y + unit)]
-        ImageDraw.Draw(image).polygon(arrow, *rng.sample(["white", "black"], 2))
+        _pointer(image, rng, width)
     return image, piles
+
+
+def _pointer(image: Image.Image, rng: random.Random, width: int) -> None:
+    x, y = rng.uniform(0, image.width), rng.uniform(0, image.height)
+    unit = width * rng.uniform(0.1, 0.2)
+    arrow = [(x, y), (x, y + 1.4 * unit), (x + 0.4 * unit, y + unit), (x + unit, y + unit)]
+    fill, outline = rng.sample(["white", "black"], 2)
+    ImageDraw.Draw(image).polygon(arrow, fill, outline)
 
 
 def _lay(

@@ -13,14 +13,15 @@ import click
 
 from pioche.engine.errors import PiocheError
 from pioche.engine.freecell.board import Board
-from pioche.engine.freecell.rules import ALL_CARDS, deck_size
+from pioche.engine.freecell.rules import ALL_CARDS, Card, deck_size
 from pioche.solvers.freecell.board_file import decode_picture
 from pioche.solvers.freecell.picture.reading import Reading, read_pixels
 
 
-def places(board: Board | Reading) -> dict[int, object]:
+def places(board: Board | Reading) -> dict[Card, object]:
     """Where each card is: its column's number and its depth, in a cell, or home."""
-    found = {card: "home" for card in ALL_CARDS if card.rank < board.foundations[card.suit]}
+    found: dict[Card, object] = {}
+    found |= {card: "home" for card in ALL_CARDS if card.rank < board.foundations[card.suit]}
     found |= {card: "cell" for card in board.cells if card}
     for index, column in enumerate(board.columns):
         found |= {card: (index, depth) for depth, card in enumerate(column)}

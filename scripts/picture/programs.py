@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -49,7 +50,7 @@ Game.autoPlay, Application.loadOptions = lay_out, set_options
 main(sys.argv)
 """
 
-Piles = list[list[freecell.Card]]  # The cells, the foundations and the columns.
+Piles = list[Sequence[freecell.Card]]  # The cells, the foundations and the columns.
 
 
 def kpat(piles: Piles, deck: str, home: Path, share: Path, rng: random.Random) -> list[str]:
@@ -100,13 +101,14 @@ def screenshot(command: list[str], home: Path, screen: tuple[int, int], part: fl
     geometry = "{}x{}x24".format(*screen)
     server = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", geometry]
     with subprocess.Popen(server, stdout=subprocess.PIPE, text=True) as xvfb:
+        assert xvfb.stdout
         display = f":{xvfb.stdout.readline().strip()}"
         folders = "HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "GUILE_LOAD_PATH"
         settings = os.environ | dict.fromkeys(folders, str(home))
         settings |= {"DISPLAY": display, "NO_AT_BRIDGE": "1", "GSETTINGS_BACKEND": "memory"}
         program = subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, cwd=home)
         try:
-            if command[0] == sys.executable:
+            if program.stdout and command[0] == sys.executable:
                 program.stdout.readline()
             find = ["search", "--sync", "--onlyvisible", "--name", "Patience|Position|FreeCell"]
             size = [str(round(length * part)) for length in screen]

@@ -171,7 +171,7 @@ def train(network: Network, examples: Examples, steps: int, rate: float) -> None
         pixels, targets = zip(*(next(examples) for _ in range(BATCH)), strict=True)
         losses = loss_of(network(torch.tensor(np.stack(pixels))), torch.tensor(np.stack(targets)))
         network.zero_grad()
-        sum(losses).backward()
+        torch.stack(losses).sum().backward()
         adam.param_groups[0]["lr"] = pace / 5
         adam.step()
         with torch.no_grad():

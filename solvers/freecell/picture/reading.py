@@ -44,8 +44,8 @@ class Doubt(NamedTuple):
 
     @property
     def question(self) -> Message:
-        others = [card or Message("picture_no_card") for card in self.others] or [""]
-        either = reduce(lambda a, b: Message("picture_or", first=a, second=b), others)
+        others: list[object] = [card or Message("picture_no_card") for card in self.others]
+        either = reduce(lambda a, b: Message("picture_or", first=a, second=b), others or [""])
         return Message(self.code, card=self.card, place=place_name(self.place), others=either)
 
 

@@ -135,4 +135,5 @@ def _resampled(pixels: np.ndarray, axis: int, start: float, step: float, count: 
     weights = (weights / weights.sum(axis=0)).reshape(len(taps), count, *[1] * (2 - axis))
     taps = np.clip(taps, 0, pixels.shape[axis] - 1)
     source = pixels.swapaxes(0, axis)  # Indexing, unlike `take`, does not copy a whole slice first.
-    return sum(source[tap].swapaxes(0, axis) * w for tap, w in zip(taps, weights, strict=True))
+    parts = (source[tap].swapaxes(0, axis) * w for tap, w in zip(taps, weights, strict=True))
+    return sum(parts, start=next(parts))
