@@ -266,7 +266,9 @@ def test_a_game_under_house_rules_with_another_deck(visit):
     player = visit("#djardin").click("#new-match").click("#new-rules summary")
     numbers = {"hand_size": 4, "extra_draw": 2, "max_exchange": 2}
     choose_rules(player, "#new-djardin", "replace", "product", deck="1-2", **numbers)
-    assert "too small" in player.text("#new-djardin .problem")
+    assert "too small" in player.until("#new-djardin .problem:not(:empty)").text(
+        "#new-djardin .problem"
+    )
     choose_rules(player, "#new-djardin", deck="100-104 x 5, 200-204×2")
     player.until("#new-djardin:not([open])").reload().until(MY_TURN)
     assert len(hand(player)) == 4 and min(hand(player)) >= 100 and has_every_face(player)
@@ -288,7 +290,9 @@ def test_my_table_under_house_rules_in_french(visit):
     enter(player, 4, 10, 17, 2, 40, 90)
     player.click("#table-rules")
     choose_rules(player, "#real-rules", deck="9-1")
-    assert "ne décrit pas" in player.text("#real-rules .problem")
+    assert "ne décrit pas" in player.until("#real-rules .problem:not(:empty)").text(
+        "#real-rules .problem"
+    )
     choose_rules(player, "#real-rules", "product", deck="1-10×3 17 22 40", hand_size=5)
     player.until("#real-rules:not([open])").reload().assert_all_in_view()
     assert player.page.input_value("#other-hands input") == "5"
