@@ -10,8 +10,6 @@ from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 from urllib.parse import parse_qsl
 
-import numpy as np
-
 from pioche import documents
 from pioche.engine.errors import IllegalMoveError, Message, PiocheError
 from pioche.engine.freecell.base_board import automatic_moves, with_automatic_moves
@@ -272,6 +270,8 @@ def read(
 
 def picture(context: Context, width: int, pixels: str, rules: NamedRules | None = None) -> Json:
     """A screenshot, which the browser has decoded: `pixels` are its RGBA bytes, in base 64."""
+    import numpy as np
+
     from pioche.solvers.freecell.picture.reading import read_pixels
 
     try:
