@@ -137,7 +137,8 @@ def portable_module(function: Callable[..., Any], entry: str, signature: Signatu
     arguments = tuple(map(_numba_type, signature.arguments.parts))
     compiled = numba.njit(arguments, **_OPTIONS)(function).overloads[arguments]
     compiled.library.finalize()
-    module = llvm.parse_assembly(compiled.library.get_llvm_str())
+    # numba tells LLVM that no product overflows, but those of hashes and generators wrap round.
+    module = llvm.parse_assembly(compiled.library.get_llvm_str().replace(" mul nsw ", " mul "))
     module.link_in(llvm.parse_assembly(str(_entry_module(compiled, entry, signature))))
     return module.as_bitcode()
 
