@@ -85,7 +85,8 @@ _STAGES = _beams(128, 64) + _beams(256, 512, 2_048) + _beams(1024, 8_192, 32_768
 # Hardly a deal is lost, so proofs come late.
 _ROOMY = Schedule(_NOISES, (_FIRST, *_best_first(330, 500, 1_000)), _STAGES)
 # Many deals are lost, and most proofs are shorter than the search for a hard win.
-_TIGHT = Schedule(_NOISES[:16], (_FIRST, *_best_first(500)), _STAGES)
+_LATE_STAGES = _beams(512, 64) + _beams(2048, 512, 2_048, 8_192, 32_768)
+_TIGHT = Schedule(_NOISES[:16], (_FIRST, *_best_first(500)), _LATE_STAGES)
 # With one parent to a card there are so few positions that the exact search also wins soonest.
 _BY_SUIT = Schedule(searches=(_FIRST,), stages=_beams(128, 128, 1_024, 8_192))
 

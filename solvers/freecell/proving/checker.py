@@ -275,10 +275,10 @@ def places(entry: Entry) -> tuple[int, int, int, int]:
 
 @compilable
 def first_slot(game: Game, entry: Entry, slots: int) -> int:
-    mixed = ((entry.second & game.tracked) % (2**31 - 1)) * 2654435761
+    mixed = entry.second & game.tracked
     for cards in places(entry):
-        mixed = ((mixed ^ cards) % (2**31 - 1)) * 2654435761
-    return (mixed >> 20) & (slots - 1)
+        mixed = 5 * mixed + cards  # It stays below 2^63, as compiled code needs.
+    return ((mixed % 1_999_999_973 * 2654435761) >> 20) & (slots - 1)
 
 
 @compilable
@@ -340,7 +340,9 @@ def any_dig_escapes(game: Game, room: Room, entry: Entry) -> bool:
     fillers = (KINGS if game.kings_only else DECK) & ~entry.bases if has_empty_column else 0
     found = escapes(game, room, entry, (0, 0, entry.cells & next_home, HOME))
     found |= escapes(game, room, entry, (0, 0, entry.cells & fillers, EMPTY_COLUMN))
-    shafts, end = room.shafts, list_shafts(game, entry, room.shafts)
+    shafts, end, reached = room.shafts, list_shafts(game, entry, room.shafts), 0
+    for at in range(0, end, 3):
+        reached |= shafts[at + 2]
     for at in range(0, end, 3):
         parked, last, card = shafts[at], shafts[at + 1], shafts[at + 2]
         found |= escapes(game, room, entry, (parked, card, card & next_home, HOME))
@@ -355,8 +357,8 @@ def any_dig_escapes(game: Game, room: Room, entry: Entry) -> bool:
             layer = parents(game, layer & entry.first, layer & entry.second) & ~parked
             heads |= layer
         found |= escapes(game, room, entry, (parked, card, heads & fillers, EMPTY_COLUMN))
-        targets = parents(game, heads, heads) & ~safe_now
-        for other in range(0, end, 3):
+        targets = parents(game, heads, heads) & reached & ~safe_now
+        for other in range(0, end if targets else 0, 3):
             more, target = shafts[other], shafts[other + 2]
             if target & targets and not (parked | card) & (more | target):
                 both, after = parked | more, park(game, entry, parked | more, card | target)

@@ -3,11 +3,14 @@
 A *shaft* is a way down one column: some cards parked, and the card that this exposes. A dig is
 one or two shafts, and then a move. Safe moves home and moves from the cells onto parents follow
 without choice. The proof checker makes the very same children, so change both or neither.
+
+The children of several entries are made abreast, in vectors.
 """
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pioche.engine.freecell.packed.position import (
+    DECK,
     TO_CELL,
     TO_EMPTY,
     TO_HOME,
@@ -15,7 +18,6 @@ from pioche.engine.freecell.packed.position import (
     CardSet,
     Layout,
     Step,
-    Steps,
     as_dealt,
     built,
     children,
@@ -28,11 +30,12 @@ from pioche.engine.freecell.packed.position import (
     safe_home,
     step_of,
 )
-from pioche.engine.freecell.packed.steps import Keyed
 from pioche.engine.freecell.rules import CARDS, MAX_CELLS
-from pioche.engine.jit.bits import lowest_bit, popcount, unsigned
+from pioche.engine.jit.bits import lowest_bit, popcount, unsigned, widen
 from pioche.engine.jit.kernel import inlined, subroutine
-from pioche.engine.jit.types import Array, Int32, Record
+from pioche.engine.jit.members import members
+from pioche.engine.jit.types import Array, Array2, Int32, Record
+from pioche.engine.jit.vectors import put_lane, take_lane
 from pioche.solvers.freecell.proving.entries import (
     Choices,
     Entry,
@@ -41,14 +44,17 @@ from pioche.solvers.freecell.proving.entries import (
     key_with,
     maybe_exposed,
     move,
+    ready_for_home,
     settle,
-    unpark,
+    unparking,
 )
+from pioche.solvers.freecell.tables import hash_of
 
 # With every class tracked there is at most a shaft to each card, and these limits are never
-# reached. With fewer, shafts branch, and `make_children` may answer TOO_MANY.
-MAX_CHILDREN, _MAX_SHAFTS = 2048, 512
-TOO_MANY = -1
+# reached. With fewer, shafts branch, and an entry may have too many.
+MAX_CHILDREN, _MAX_SHAFTS = 2112, 512
+_VECTOR = 8
+_LANES = MAX_CHILDREN + _VECTOR
 _NO_SHAFT = -1
 
 
@@ -60,52 +66,110 @@ class _Shaft(Record):
     other: Int32  # and another shaft to it.
 
 
-class Child(Keyed):
-    """A dig, and the entry that it gives."""
-
+class Dig(NamedTuple):
     parked: CardSet
-    opened: CardSet
+    opened: CardSet  # By the parking and by the step.
     end: CardSet  # The card that its shaft exposes.
     step: Step
+
+
+_Way = tuple[CardSet, CardSet, CardSet]  # A dig without its step.
+
+
+class Child(NamedTuple):
+    """The entry that a dig gives."""
+
+    low: int
+    high: int
+    hashed: int
     choices: Choices
     score: int
     work_left: int
     progress: int  # The same for positions with the same cards home and as dealt.
-    hashed: int
 
 
 class Children(Record):
+    """A lane past `count` holds nonsense, which does no harm."""
+
+    digs: Annotated[Array2[int], len(Dig._fields), _LANES]
+    entries: Annotated[Array2[int], len(Entry._fields), _LANES]
+    each: Annotated[Array2[int], len(Child._fields), _LANES]
+    parents: Annotated[Array[int], _LANES]
+    unsettled: Annotated[Array[CardSet], _LANES]
     count: int
-    each: Annotated[Array[Child], MAX_CHILDREN + 1]
     shaft_count: int
     shafts: Annotated[Array[_Shaft], _MAX_SHAFTS + 1]
     reached: CardSet  # The cards that some shaft exposes,
     shaft_to: Annotated[Array[Int32], CARDS]  # and for each of them one such shaft.
-    unparkings: Annotated[Steps, MAX_CELLS]
 
 
-@subroutine
-def make_children(layout: Layout, tracked: CardSet, position: Entry, made: Children) -> int:
-    """Fill `made.each` with the digs, and the key and score of the child that each gives."""
-    _list_shafts(layout, position, made)
-    _list_digs(layout, position, made)
-    if made.shaft_count == _MAX_SHAFTS or made.count == MAX_CHILDREN:
-        return TOO_MANY
-    for index in range(made.count):
-        child = made.each[index]
-        after = after_dig(layout, tracked, position, child)
-        after, _ = unpark(layout, tracked, after, made.unparkings)
-        child.low, child.high = key_with(layout, tracked, after)
-        child.choices = choices_of(after)
-        child.work_left, child.score = _work_left(after), _score(after)
-        child.progress = as_dealt(after) ^ (3 * after.home)
-    return made.count
+class _Fixed(NamedTuple):
+    cells: int
+    by_suit: int
+    always_safe: int
+    horne_safe: int
+    raymond_safe: int
 
 
 @inlined
-def after_dig(layout: Layout, tracked: CardSet, position: Entry, dig: Child) -> Entry:
-    moved = move(layout, tracked, dug(position, dig.parked, dig.opened, dig.end), dig.step)
-    return settle(layout, tracked, moved)
+def _fixed(layout: Layout) -> Layout:
+    """A layout for a loop over lanes: no write can change it, and a loop over its cells unrolls."""
+    safe = layout.always_safe, layout.horne_safe, layout.raymond_safe
+    return _Fixed(MAX_CELLS, layout.by_suit, *safe)  # type: ignore[return-value]
+
+
+@inlined
+def _whole_vectors(lanes: int) -> int:
+    return (lanes + _VECTOR - 1) & -_VECTOR
+
+
+@subroutine
+def add_children(
+    layout: Layout, tracked: CardSet, position: Entry, parent: int, made: Children
+) -> bool:
+    """List an entry's digs after those in `made`, and make them. False if they are too many."""
+    first, fixed = made.count, _fixed(layout)
+    _list_shafts(layout, position, made)
+    if made.shaft_count == _MAX_SHAFTS:
+        return False
+    _list_digs(layout, position, made)
+    for offset in range(_whole_vectors(made.count - first)):
+        lane = first + offset
+        after = after_dig(fixed, tracked, position, take_lane(made.digs, lane, Dig))
+        put_lane(made.entries, lane, after)
+        made.parents[unsigned(lane)] = parent
+        made.unsettled[unsigned(lane)] = ready_for_home(fixed, tracked, after)
+    return made.count < MAX_CHILDREN
+
+
+@inlined
+def after_dig(layout: Layout, tracked: CardSet, position: Entry, dig: Dig) -> Entry:
+    return move(layout, tracked, dug(position, dig.parked, dig.opened, dig.end), dig.step)
+
+
+@subroutine
+def finish_children(layout: Layout, tracked: CardSet, made: Children) -> None:
+    """Make the moves that follow each dig without choice, and fill `made.each`."""
+    fixed, lanes = _fixed(layout), _whole_vectors(made.count)
+    for lane in range(made.count):
+        if made.unsettled[lane]:
+            position = settle(layout, tracked, take_lane(made.entries, lane, Entry))
+            put_lane(made.entries, lane, position)
+    for _ in range(layout.cells):
+        for lane in range(lanes):
+            position = take_lane(made.entries, lane, Entry)
+            step = unparking(fixed, position)
+            unparked = move(fixed, tracked, position, step)
+            put_lane(made.entries, lane, unparked if step else position)
+    for lane in range(lanes):
+        put_lane(made.each, lane, child_of(fixed, tracked, take_lane(made.entries, lane, Entry)))
+
+
+@inlined
+def child_of(layout: Layout, tracked: CardSet, position: Entry) -> Child:
+    key, progress = key_with(layout, tracked, position), as_dealt(position) ^ (3 * position.home)
+    score, work_left = _score(position), _work_left(position)
+    return Child(key.low, key.high, hash_of(key), choices_of(position), score, work_left, progress)
 
 
 @inlined
@@ -118,7 +182,7 @@ def _work_left(position: Entry) -> int:
 def _score(position: Entry) -> int:
     """Lower is nearer to a win. The weights were tuned on deals above 2,000,000,000."""
     from_lowest_in_play = CARDS - lowest_bit(~position.home)
-    room_in_use = 12 * popcount(position.cells) + 7 * popcount(position.bases)
+    room_in_use = 16 * popcount(position.cells) + 7 * popcount(position.bases)
     disorder = popcount(as_dealt(position)) + 3 * popcount(position.bases & ~position.open)
     return disorder + room_in_use + from_lowest_in_play
 
@@ -126,103 +190,100 @@ def _score(position: Entry) -> int:
 @inlined
 def _list_shafts(layout: Layout, position: Entry, made: Children) -> None:
     """A shaft ends at a base, at a card that can safely go home, or when the cells are full."""
-    made.shaft_count = made.reached = 0
-    _add_shafts(made, 0, 0, 0, maybe_exposed(layout, position))
+    reached = maybe_exposed(layout, position)
+    count = _add_shafts(made, 0, 0, 0, 0, 0, reached)
     free, stops = free_cells(layout, position), position.bases | safe_home(layout, position.home)
     index = 0
-    while index < made.shaft_count and popcount(made.shafts[unsigned(index)].parked) < free:
+    while index < count and popcount(made.shafts[unsigned(index)].parked) < free:
         shaft = made.shafts[unsigned(index)]
         index += 1
-        card = shaft.card
-        if (stops >> card) & 1:
-            continue
-        if (built(position) >> card) & 1:
-            below = parents_under(layout, position, 1 << card) & ~shaft.parked
-        else:
-            below = layout.dealt_on[unsigned(card)]
-        opened = shaft.opened | dealt_under(layout, position, card)
-        _add_shafts(made, shaft.parked | (1 << card), opened, 1 << card, below)
+        card = 1 << shaft.card
+        below = dealt_under(layout, position, shaft.card)
+        opened = shaft.opened | below
+        below |= parents_under(layout, position, card) & ~shaft.parked
+        below *= not card & stops
+        count = _add_shafts(made, count, reached, shaft.parked | card, opened, card, below)
+        reached |= below
+    made.shaft_count, made.reached = count, reached
 
 
 @inlined
 def _add_shafts(
-    made: Children, parked: CardSet, opened: CardSet, last: CardSet, cards: CardSet
-) -> None:
-    while cards:
-        card, shaft = lowest_bit(cards), made.shafts[unsigned(made.shaft_count)]
+    made: Children,
+    count: int,
+    reached: CardSet,
+    parked: CardSet,
+    opened: CardSet,
+    last: CardSet,
+    cards: CardSet,
+) -> int:
+    for card in members(cards):
+        shaft = made.shafts[unsigned(count)]
         shaft.parked, shaft.opened, shaft.last, shaft.card = parked, opened, last, card
-        shaft.other = made.shaft_to[unsigned(card)] if (made.reached >> card) & 1 else _NO_SHAFT
-        made.shaft_to[unsigned(card)] = made.shaft_count
-        made.reached |= 1 << card
-        made.shaft_count = min(made.shaft_count + 1, _MAX_SHAFTS)
-        cards &= cards - 1
+        shaft.other = made.shaft_to[card] if (reached >> widen(card)) & 1 else _NO_SHAFT
+        made.shaft_to[card], count = count, min(count + 1, _MAX_SHAFTS)
+    return count
 
 
 @inlined
 def _list_digs(layout: Layout, position: Entry, made: Children) -> None:
-    made.count = 0
-    if made.shaft_count == _MAX_SHAFTS:
-        return
     playable, safe = playable_home(position.home), safe_home(layout, position.home)
     fillers = layout.fillers & ~position.bases if empty_columns(layout, position) else 0
     free, fitting = free_cells(layout, position), children(layout, made.reached & ~safe)
-    _add_digs(made, 0, 0, 0, position.cells & playable, TO_HOME)
-    _add_digs(made, 0, 0, 0, position.cells & fillers, TO_EMPTY)
-    for index in range(made.shaft_count):
-        shaft = made.shafts[index]
-        parked, opened, card = shaft.parked, shaft.opened, 1 << shaft.card
-        _add_digs(made, parked, opened, card, card & playable, TO_HOME)
-        if card & safe:
-            continue
-        in_cells = (position.cells | parked) & ~shaft.last
-        _add_digs(made, parked, opened, 0, in_cells & children(layout, card), shaft.card)
-        if popcount(parked) < free:
-            _add_digs(made, parked, opened, card, card & position.bases, TO_CELL)
-        heads = layer = card
-        while layer and layout.series == UNLIMITED_SERIES:
-            layer = parents_under(layout, position, layer) & ~parked
-            heads |= layer
-        _add_digs(made, parked, opened, card, heads & fillers, TO_EMPTY)
-        heads &= fitting
-        while heads:
-            _add_builds(layout, position, made, shaft, heads & -heads, safe)
-            heads &= heads - 1
+    _add_digs(made, (0, 0, 0), position.cells & playable, TO_HOME)
+    _add_digs(made, (0, 0, 0), position.cells & fillers, TO_EMPTY)
+    # Most shafts serve no dig, and a test for each kind of dig in each would be hard to predict.
+    useful = playable | fitting | fillers | (position.bases * (free > 0))
+    useful |= parents(layout, position.cells | (made.reached * (free > 1)))
+    for end in members(made.reached & (DECK if layout.series == UNLIMITED_SERIES else useful)):
+        index, card = made.shaft_to[end], 1 << widen(end)
+        while index != _NO_SHAFT:
+            shaft = made.shafts[unsigned(index)]
+            index, parked = shaft.other, shaft.parked
+            taking = parked, shaft.opened | dealt_under(layout, position, widen(end)), card
+            _add_digs(made, taking, card & playable, TO_HOME)
+            if card & safe:
+                continue
+            in_cells = (position.cells | parked) & ~shaft.last
+            _add_digs(
+                made, (parked, shaft.opened, 0), in_cells & children(layout, card), widen(end)
+            )
+            _add_digs(made, taking, card & position.bases * (popcount(parked) < free), TO_CELL)
+            heads = layer = card
+            while layer and layout.series == UNLIMITED_SERIES:
+                layer = parents_under(layout, position, layer) & ~parked
+                heads |= layer
+            for head in members(heads & (fillers | fitting)):
+                taking = parked, shaft.opened | dealt_under(layout, position, widen(head)), card
+                _add_digs(made, taking, (1 << widen(head)) & fillers, TO_EMPTY)
+                _add_builds(layout, position, made, taking, 1 << widen(head), safe)
 
 
 @inlined
 def _add_builds(
-    layout: Layout, position: Entry, made: Children, source: _Shaft, head: CardSet, safe: CardSet
+    layout: Layout, position: Entry, made: Children, source: _Way, head: CardSet, safe: CardSet
 ) -> None:
     """Add the digs that take `head` from the end of one shaft to the end of another."""
-    targets = parents(layout, head) & made.reached & ~safe
-    while targets:
-        target = lowest_bit(targets)
-        targets &= targets - 1
-        index = made.shaft_to[unsigned(target)]
+    from_parked, from_opened, end = source
+    for target in members(parents(layout, head) & made.reached & ~safe):
+        index, onto = made.shaft_to[target], 1 << widen(target)
         while index != _NO_SHAFT:
             shaft = made.shafts[unsigned(index)]
             index = shaft.other
-            parked, opened = source.parked | shaft.parked, source.opened | shaft.opened
-            from_cards = source.parked | (1 << source.card) | head
-            to_cards = shaft.parked | (1 << target)
-            if from_cards & to_cards or popcount(parked) > free_cells(layout, position):
+            parked, opened = from_parked | shaft.parked, from_opened | shaft.opened
+            is_one_column = (from_parked | end | head) & (shaft.parked | onto)
+            if is_one_column or popcount(parked) > free_cells(layout, position):
                 continue
-            ends = (1 << source.card) | (1 << target)
             if not parked:
                 is_useful = not head & position.on_first & position.on_second  # Or it is there.
             else:
-                after = dug(position, parked, opened, ends)
+                after = dug(position, parked, opened, end | onto)
                 is_useful = built(after) == (built(position) & ~parked)
-            _add_digs(made, parked, opened, 1 << source.card, head * is_useful, target)
+            _add_digs(made, (parked, opened, end), head * is_useful, widen(target))
 
 
 @inlined
-def _add_digs(
-    made: Children, parked: CardSet, opened: CardSet, end: CardSet, cards: CardSet, target: int
-) -> None:
-    while cards:
-        dig = made.each[unsigned(made.count)]
-        dig.parked, dig.opened, dig.end = parked, opened, end
-        dig.step = step_of(lowest_bit(cards), target)
+def _add_digs(made: Children, way: _Way, cards: CardSet, target: int) -> None:
+    for card in members(cards):
+        put_lane(made.digs, made.count, (*way, step_of(widen(card), target)))
         made.count = min(made.count + 1, MAX_CHILDREN)
-        cards &= cards - 1

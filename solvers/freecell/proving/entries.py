@@ -19,7 +19,6 @@ from pioche.engine.freecell.packed.position import (
     Position,
     Sets,
     Step,
-    Steps,
     built,
     children,
     dealt_under,
@@ -38,7 +37,7 @@ from pioche.engine.freecell.packed.position import (
 from pioche.engine.freecell.packed.steps import Key, Keyed, key_of, open_cards, unpack
 from pioche.engine.freecell.rules import KING, SUITS
 from pioche.engine.jit.bits import lowest_bit, unsigned, widen
-from pioche.engine.jit.kernel import inlined
+from pioche.engine.jit.kernel import inlined, subroutine
 from pioche.engine.jit.types import Array, Int32
 from pioche.solvers.freecell.tables import NO_NODE
 
@@ -118,9 +117,12 @@ def dug(position: Entry, parked: CardSet, opened: CardSet, ends: CardSet) -> Ent
 
 @inlined
 def move(layout: Layout, tracked: CardSet, position: Entry, step: Step) -> Entry:
-    """A card of an untracked class that goes on a parent may be on either that can be exposed."""
-    card, target = step_card(step), step_target(step)
-    moved, onto = 1 << card, (1 << target) & DECK
+    """A card of an untracked class that goes on a parent may be on either that can be exposed.
+
+    What the card lies on must be open already: see `dug`.
+    """
+    target = step_target(step)
+    moved, onto = 1 << step_card(step), (1 << target) & DECK
     to_home, to_cell = moved * (target == TO_HOME), moved * (target == TO_CELL)
     lifted = Entry(
         position.home | to_home,
@@ -128,7 +130,7 @@ def move(layout: Layout, tracked: CardSet, position: Entry, step: Step) -> Entry
         (position.bases & ~moved) | (moved * (target == TO_EMPTY)),
         position.on_first & ~moved,
         position.on_second & ~moved,
-        (position.open | dealt_under(layout, position, card) | moved) & ~(to_home | to_cell),
+        (position.open | moved) & ~(to_home | to_cell),
     )
     if not onto:
         return lifted
@@ -140,30 +142,29 @@ def move(layout: Layout, tracked: CardSet, position: Entry, step: Step) -> Entry
 
 
 @inlined
+def ready_for_home(layout: Layout, tracked: CardSet, position: Entry) -> CardSet:
+    """The safe cards that are in a cell or surely exposed."""
+    free = position.cells | surely_exposed(layout, tracked, position)
+    return safe_home(layout, position.home) & free
+
+
+@subroutine
 def settle(layout: Layout, tracked: CardSet, position: Entry) -> Entry:
-    """Send home each safe card that is in a cell or surely exposed."""
     while True:
-        ready = safe_home(layout, position.home) & (position.cells | position.open)
-        if ready:
-            ready &= position.cells | surely_exposed(layout, tracked, position)
+        ready = ready_for_home(layout, tracked, position)
         if not ready:
             return position
+        position = dug(position, 0, dealt_under(layout, position, lowest_bit(ready)), 0)
         position = move(layout, tracked, position, step_of(lowest_bit(ready), TO_HOME))
 
 
 @inlined
-def unpark(layout: Layout, tracked: CardSet, position: Entry, steps: Steps) -> tuple[Entry, int]:
-    """While a card in a cell fits, the lowest goes on its lowest parent. Lists those `steps`."""
-    count = 0
-    while position.cells:
-        exposed = maybe_exposed(layout, position)
-        fitting = position.cells & children(layout, exposed)
-        if not fitting:
-            break
-        onto = parents(layout, fitting & -fitting) & exposed
-        steps[unsigned(count)] = step = step_of(lowest_bit(fitting), lowest_bit(onto))
-        position, count = move(layout, tracked, position, step), count + 1
-    return position, count
+def unparking(layout: Layout, position: Entry) -> Step:
+    """The lowest card in a cell that fits goes on its lowest parent. 0 if none fits."""
+    exposed = maybe_exposed(layout, position)
+    fitting = position.cells & children(layout, exposed)
+    onto = parents(layout, fitting & -fitting) & exposed
+    return step_of(lowest_bit(fitting), lowest_bit(onto)) * (fitting != 0)
 
 
 class Node(Keyed):

@@ -31,7 +31,15 @@ from pioche.engine.freecell.rules import CARDS, MAX_CELLS
 from pioche.engine.jit.bits import lowest_bit, widen
 from pioche.engine.jit.kernel import inlined, kernel, subroutine
 from pioche.engine.jit.types import Array, Int32, Record, UInt16, empty, zeros
-from pioche.solvers.freecell.proving.children import Child, Children, after_dig, make_children
+from pioche.engine.jit.vectors import take_lane
+from pioche.solvers.freecell.proving.children import (
+    Child,
+    Children,
+    Dig,
+    add_children,
+    after_dig,
+    finish_children,
+)
 from pioche.solvers.freecell.proving.entries import (
     CLASSES,
     EVERY_CLASS,
@@ -41,7 +49,9 @@ from pioche.solvers.freecell.proving.entries import (
     choices_of,
     dug,
     entry_of,
-    unpark,
+    move,
+    settle,
+    unparking,
     with_twins,
 )
 from pioche.solvers.freecell.proving.search import EXHAUSTED, WON, Round, State
@@ -76,7 +86,7 @@ class Prover(Search):
             self._track_a_class()
 
     def _real_win(self) -> Steps | None:
-        digs, table = empty(_Dig, _MOST_DIGS), self.round.table
+        digs, table = empty(_Noted, _MOST_DIGS), self.round.table
         count = _trace_back(self.layout, self.round.state, table.nodes, table.slots, digs)
         if count == _NONE:
             return None
@@ -106,7 +116,7 @@ def prove_again(task: Task) -> None:
         raise RuntimeError("One search proved a position lost, and another won it.")
 
 
-class _Dig(Record):
+class _Noted(Record):
     parked: CardSet
     on_first: CardSet  # Where the cards may lie afterwards, if the win is to go on.
     on_second: CardSet
@@ -116,7 +126,7 @@ class _Dig(Record):
 
 @kernel
 def _trace_back(
-    layout: Layout, state: State, nodes: Array[Node], slots: Array[Int32], digs: Array[_Dig]
+    layout: Layout, state: State, nodes: Array[Node], slots: Array[Int32], digs: Array[_Noted]
 ) -> int:
     """Fill `digs`, last first. Returns their number, or _NONE."""
     _list_every_entry(nodes[: state.stored], slots)
@@ -129,8 +139,10 @@ def _trace_back(
         found = _dig_to(layout, tracked, position, made, goal, needed)
         if found == _NONE:
             return _NONE
-        _note(layout, tracked, position, made.each[found], needed, digs[count])
-        needed, count = _needs(position, made.each[found], needed), count + 1
+        dig, child = take_lane(made.digs, found, Dig), take_lane(made.each, found, Child)
+        wanted = entry_of(layout, Key(child.low, child.high), child.choices & needed)
+        _note(layout, tracked, position, dig, wanted, digs[count])
+        needed, count = _needs(position, dig, child, needed), count + 1
         _, earlier = look_up(nodes, slots, key, hash_of(key))
         while earlier != NO_NODE:
             if not _unmet(nodes[earlier].choices, needed):
@@ -162,19 +174,22 @@ def _unmet(choices: Choices, needed: Choices) -> CardSet:
 def _dig_to(
     layout: Layout, tracked: CardSet, position: Entry, made: Children, goal: Keyed, needed: Choices
 ) -> int:
-    for index in range(make_children(layout, tracked, position, made)):
-        child = made.each[index]
+    made.count = 0
+    add_children(layout, tracked, position, NO_NODE, made)
+    finish_children(layout, tracked, made)
+    for index in range(made.count):
+        child = take_lane(made.each, index, Child)
         if (child.low, child.high) == (goal.low, goal.high) and not _unmet(child.choices, needed):
             return index
     return _NONE
 
 
 @inlined
-def _needs(position: Entry, dig: Child, needed_after: Choices) -> Choices:
+def _needs(position: Entry, dig: Dig, child: Child, needed_after: Choices) -> Choices:
     """The choices with which a position allows this dig, and has those needed after it."""
     after = dug(position, dig.parked, dig.opened, dig.end)
     narrowed = choices_of(after) | (choices_of(position) & ~with_twins(built(after)))
-    moved, still_built = 1 << step_card(dig.step), built(unpack(Key(dig.low, dig.high)))
+    moved, still_built = 1 << step_card(dig.step), built(unpack(Key(child.low, child.high)))
     if step_target(dig.step) < CARDS:  # A twin must leave it the right parent before going home.
         still_built |= twins(moved & still_built)
     stays = built(after) & still_built & ~moved
@@ -183,17 +198,19 @@ def _needs(position: Entry, dig: Child, needed_after: Choices) -> Choices:
 
 @inlined
 def _note(
-    layout: Layout, tracked: CardSet, position: Entry, child: Child, needed: Choices, dig: _Dig
+    layout: Layout, tracked: CardSet, position: Entry, dig: Dig, wanted: Entry, noted: _Noted
 ) -> None:
-    wanted = entry_of(layout, Key(child.low, child.high), child.choices & needed)
-    dig.parked, dig.on_first, dig.on_second = child.parked, wanted.on_first, wanted.on_second
-    dig.steps[0], after = child.step, after_dig(layout, tracked, position, child)
-    dig.count = 1 + unpark(layout, tracked, after, dig.steps[1:])[1]
+    noted.parked, noted.on_first, noted.on_second = dig.parked, wanted.on_first, wanted.on_second
+    noted.steps[0], noted.count = dig.step, 1
+    after = settle(layout, tracked, after_dig(layout, tracked, position, dig))
+    while unparking(layout, after):
+        noted.steps[noted.count] = step = unparking(layout, after)
+        after, noted.count = move(layout, tracked, after, step), noted.count + 1
 
 
 @kernel
 def _replay(
-    layout: Layout, position: Position, digs: Array[_Dig], steps: Steps, legal: Steps
+    layout: Layout, position: Position, digs: Array[_Noted], steps: Steps, legal: Steps
 ) -> int:
     """Play the digs on the real position, a legal step at a time. _NONE unless they win."""
     count = 0
@@ -214,7 +231,7 @@ def _replay(
 
 
 @inlined
-def _real_step(layout: Layout, position: Position, dig: _Dig, step: Step) -> Step:
+def _real_step(layout: Layout, position: Position, dig: _Noted, step: Step) -> Step:
     """The step with its twin chosen, or _NONE if the card is already where it should be."""
     card = step_card(step)
     moved = 1 << card

@@ -13,10 +13,17 @@ from typing import Annotated
 
 from pioche.engine.freecell.packed.position import DECK, CardSet, Layout, Position, twins
 from pioche.engine.freecell.packed.steps import Key
-from pioche.engine.jit.bits import popcount, unsigned
+from pioche.engine.jit.bits import popcount, prefetch, unsigned
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.types import Array, Int32, Record, empty
-from pioche.solvers.freecell.proving.children import TOO_MANY, Child, Children, make_children
+from pioche.engine.jit.vectors import take_lane
+from pioche.solvers.freecell.proving.children import (
+    Child,
+    Children,
+    add_children,
+    child_of,
+    finish_children,
+)
 from pioche.solvers.freecell.proving.entries import (
     Node,
     add_entry,
@@ -34,10 +41,10 @@ from pioche.solvers.freecell.tables import (
     clear,
     crowding,
     enter,
-    hash_of,
     is_empty,
     look_up,
     pop,
+    prefetch_node,
     prefetch_slot,
     push,
     push_last,
@@ -49,6 +56,7 @@ _SHARE_OF_MEMORY = 0.9
 _WIDTHS = 16  # The priorities of later entries that have the same work left.
 _EAGER_ENTRIES = 40_000  # So many are stored before later entries begin to wait.
 _CROWD_WEIGHT = 4
+_BATCH = 28  # Entries are expanded until they have this many children, which then arrive together.
 
 
 class State(Record):
@@ -95,37 +103,46 @@ def _search(
     state.expanded, tracked, made = 0, state.tracked, state.children
     if state.stored == 0:
         root = entry_of(layout, key_with(layout, tracked, start), choices_of(start))
-        root, child = settle(layout, tracked, root), made.each[0]
-        child.low, child.high = key = key_with(layout, tracked, root)
-        child.choices, child.hashed = choices_of(root), hash_of(key)
-        child.score = child.progress = 0
+        first = child_of(layout, tracked, settle(layout, tracked, root))
         clear(state.queue)
-        _arrive(state, nodes, slots, child, NO_NODE)
-    while not is_empty(state.queue):
-        if state.expanded == allowed:
-            return RUNNING
-        parent = pop(state.queue, nodes)
-        node = nodes[unsigned(parent)]
-        if node.is_replaced:
-            continue
-        position = entry_of(layout, Key(node.low, node.high), node.choices)
-        count = make_children(layout, tracked, position, made)
-        if count == TOO_MANY:
-            return TOO_WIDE
-        if state.stored + count > len(nodes):
-            push(state.queue, nodes, parent, 0)  # It comes first again once there is room.
-            return _FULL
-        state.expanded, node.is_first = state.expanded + 1, False
-        if position.home == DECK:
-            state.winner = parent
-            return WON
-        for index in range(count):  # Ask for every slot before using any: cache misses overlap.
-            child = made.each[index]
-            child.hashed = hash_of(Key(child.low, child.high))
-            prefetch_slot(slots, child.hashed)
-        for index in range(count):
-            _arrive(state, nodes, slots, made.each[index], parent)
-    return EXHAUSTED
+        _arrive(state, nodes, slots, first, NO_NODE)
+    status = RUNNING
+    while status == RUNNING and state.expanded < allowed:
+        made.count = 0
+        while status == RUNNING and made.count < _BATCH and state.expanded < allowed:
+            if is_empty(state.queue):
+                break
+            status = _expand(layout, state, nodes)
+        finish_children(layout, tracked, made)
+        for lane in range(made.count):  # Ask for all before using any: cache misses overlap.
+            prefetch_slot(slots, take_lane(made.each, lane, Child).hashed)
+        for lane in range(made.count):
+            prefetch_node(nodes, slots, take_lane(made.each, lane, Child).hashed)
+        for lane in range(made.count):
+            _arrive(state, nodes, slots, take_lane(made.each, lane, Child), made.parents[lane])
+        if status == RUNNING and is_empty(state.queue):
+            return EXHAUSTED
+    return status
+
+
+@inlined
+def _expand(layout: Layout, state: State, nodes: Array[Node]) -> int:
+    """Add the children of the first entry in the queue to those that wait. Returns a status."""
+    parent, made = pop(state.queue, nodes), state.children
+    node, before = nodes[unsigned(parent)], made.count
+    prefetch(nodes, max(node.next, 0))
+    if node.is_replaced:
+        return RUNNING
+    position = entry_of(layout, Key(node.low, node.high), node.choices)
+    if not add_children(layout, state.tracked, position, parent, made):
+        made.count = before
+        return TOO_WIDE
+    if state.stored + made.count > len(nodes):
+        push(state.queue, nodes, parent, 0)  # It comes first again once there is room.
+        made.count = before
+        return _FULL
+    state.expanded, state.winner, node.is_first = state.expanded + 1, parent, False
+    return WON if position.home == DECK else RUNNING
 
 
 @inlined
