@@ -18,7 +18,7 @@ from pioche.engine.freecell.packed.position import (
     store,
 )
 from pioche.engine.freecell.packed.steps import Key, Keyed, key_of, position_of
-from pioche.engine.jit.bits import popcount, prefetch, unsigned, widen
+from pioche.engine.jit.bits import popcount, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.types import Array, Int32, Record, new
 from pioche.solvers.freecell.deadlocks import (
@@ -44,6 +44,7 @@ from pioche.solvers.freecell.tables import (
     first_slot,
     hash_of,
     is_empty,
+    likely_node,
     look_up,
     lowest_priority,
     pop,
@@ -60,7 +61,7 @@ _SUPERSEDED = 0xFFFF  # The cost of a visit whose position has since been reache
 _SHARE_OF_MEMORY, _BEAMS_SHARE = 0.88, 0.08
 _NETWORK_STATES = 30_000
 # The width of a beam, and the states of the stretch of A* after it.
-_STAGES = (32, 8_000), (256, 70_000), (2_048, 600_000), (16_384, 4_000_000), (65_536, UNLIMITED)
+_STAGES = (64, 20_000), (512, 400_000), (4_096, 3_000_000), (32_768, UNLIMITED)
 
 
 def optimal(task: Task) -> None:
@@ -187,7 +188,7 @@ def _search(
             return _FULL
         index = pop(queue, nodes)
         node = nodes[unsigned(index)]
-        prefetch(nodes, max(node.next, 0))
+        prefetch_node(nodes, node.next)
         cost, moves_left = widen(node.cost), widen(node.moves_left)
         if cost == _SUPERSEDED or _is_full(state, cost):
             continue
@@ -199,7 +200,7 @@ def _search(
         state.expanded += 1
         count = _make_children(layout, position, node, state, deadlocks, slots)
         for each in range(count):
-            prefetch_node(nodes, slots, state.children[each].hashed)
+            prefetch_node(nodes, likely_node(slots, state.children[each].hashed))
         for each in range(count):
             child = state.children[each]
             slot, earlier = look_up(nodes, slots, Key(child.low, child.high), child.hashed)

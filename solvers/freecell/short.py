@@ -39,8 +39,9 @@ SHORT_STATES = 100_000  # What it spends on shortening when it is given no budge
 
 _HARD_STATES = 20_000  # A win that took more than this to find, beams are unlikely to find again.
 _FIRST_WIDTH, _WIDENING, _WIDEST = 128, 64, 2**21
-_NEIGHBOURS, _NEIGHBOUR_BYTES = (40_000, 500_000), 64
-_MOST_MOVES = 200  # A longer solution is worth a second more.
+_NEAR, _FAR, _NEIGHBOUR_BYTES = 40_000, 500_000, 64
+_MOST_MOVES = 200  # A longer solution is worth some seconds more.
+_PATIENCES, _PROVER_STATES = (2, 5), 1_500_000
 _VISITS_BETWEEN_RETURNS, _UNFINISHED = 20_000, -1
 
 
@@ -52,7 +53,7 @@ def short(task: Task) -> None:
     budget = task.meter.budget
     has_budget = budget.max_states is not None or budget.max_seconds is not None
     if task.meter.states > _HARD_STATES:
-        shorten_nearby(task)
+        _shorten_a_hard_win(task)
     shorten_by_beams(task, UNLIMITED if has_budget else SHORT_STATES)
 
 
@@ -109,21 +110,31 @@ class _Neighbourhood(NamedTuple):
     legal: Steps
 
 
-def shorten_nearby(task: Task) -> None:
-    """Take the cheapest way through the positions near the solution, for as long as that helps.
+def _shorten_a_hard_win(task: Task) -> None:
+    """The prover's win wanders. If that cannot be cut out, it looks again and counts its digs."""
+    from pioche.solvers.freecell.proving.prover import Prover
 
-    While the solution is still long, look further afield.
-    """
-    for neighbours in _NEIGHBOURS:
-        before = None
-        while task.best is not before and task.best is not None and task.best.cost < PRIORITIES:
-            before = task.best
-            if neighbours != _NEIGHBOURS[0] and task.moves_at(before.cost) <= _MOST_MOVES:
-                return
-            if neighbours * _NEIGHBOUR_BYTES > task.meter.memory:
-                task.meter.is_cramped = True
-                return
-            task.offer(_way_nearby(task, before.steps, task.meter.allow(neighbours)))
+    shorten_nearby(task, _NEAR)
+    for patience in _PATIENCES:
+        if task.best and task.moves_at(task.best.cost) > _MOST_MOVES:
+            search = Prover(task, patience=patience)
+            search.run(_PROVER_STATES)
+            task.offer(search.solution)
+            del search
+            shorten_nearby(task, _NEAR)
+    if task.best and task.moves_at(task.best.cost) > _MOST_MOVES:
+        shorten_nearby(task, _FAR)
+
+
+def shorten_nearby(task: Task, neighbours: int) -> None:
+    """Take the cheapest way through the positions near the solution, for as long as that helps."""
+    before = None
+    while task.best is not before and task.best is not None and task.best.cost < PRIORITIES:
+        before = task.best
+        if neighbours * _NEIGHBOUR_BYTES > task.meter.memory:
+            task.meter.is_cramped = True
+            return
+        task.offer(_way_nearby(task, before.steps, task.meter.allow(neighbours)))
 
 
 def _way_nearby(task: Task, steps: Steps, neighbours: int) -> Steps | None:

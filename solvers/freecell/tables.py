@@ -260,9 +260,16 @@ def prefetch_slot(slots: Array[Int32], hashed: int) -> None:
 
 
 @inlined
-def prefetch_node(nodes: Array[Keyed], slots: Array[Int32], hashed: int) -> None:
+def likely_node(slots: Array[Int32], hashed: int) -> int:
+    """The node in a hash's first slot, or else 0."""
     held = widen(slots[unsigned(first_slot(hashed, len(slots)))])
-    prefetch(nodes, max((held & ~_tag_bits(slots)) - 1, 0))
+    return max((held & ~_tag_bits(slots)) - 1, 0)
+
+
+@inlined
+def prefetch_node(nodes: Array[Keyed], node: int) -> None:
+    prefetch(nodes, node)
+    prefetch(nodes, node + 1)  # It may reach into the next cache line.
 
 
 @inlined

@@ -173,6 +173,6 @@ def test_the_neighbourhood_of_a_long_win_holds_a_shorter_one():
     task = task_of(deal(1, Rules(cells=3)))
     METHODS["dfs"].run(task)
     long = task.best.cost
-    shorten_nearby(task)
+    shorten_nearby(task, 40_000)
     moves = plain_moves(deal(1, Rules(cells=3)), task.best.steps)
     assert len(moves) <= task.moves_at(task.best.cost) < task.moves_at(long)

@@ -124,21 +124,19 @@ def _whole_vectors(lanes: int) -> int:
 
 
 @subroutine
-def add_children(
-    layout: Layout, tracked: CardSet, position: Entry, parent: int, made: Children
-) -> bool:
-    """List an entry's digs after those in `made`, and make them. False if they are too many."""
-    first, fixed = made.count, _fixed(layout)
-    _list_shafts(layout, position, made)
-    if made.shaft_count == _MAX_SHAFTS:
-        return False
-    _list_digs(layout, position, made)
+def add_children(layout: Layout, position: Entry, parent: int, made: Children) -> bool:
+    """List an entry's digs after those in `made`. False if they are too many."""
+    first = made.count
+    if free_cells(layout, position) or layout.series == UNLIMITED_SERIES:
+        _list_shafts(layout, position, made)
+        if made.shaft_count == _MAX_SHAFTS:
+            return False
+        _list_digs(layout, position, made)
+    else:
+        _list_moves(layout, position, made)
     for offset in range(_whole_vectors(made.count - first)):
-        lane = first + offset
-        after = after_dig(fixed, tracked, position, take_lane(made.digs, lane, Dig))
-        put_lane(made.entries, lane, after)
-        made.parents[unsigned(lane)] = parent
-        made.unsettled[unsigned(lane)] = ready_for_home(fixed, tracked, after)
+        put_lane(made.entries, first + offset, position)
+        made.parents[unsigned(first + offset)] = parent
     return made.count < MAX_CHILDREN
 
 
@@ -149,8 +147,13 @@ def after_dig(layout: Layout, tracked: CardSet, position: Entry, dig: Dig) -> En
 
 @subroutine
 def finish_children(layout: Layout, tracked: CardSet, made: Children) -> None:
-    """Make the moves that follow each dig without choice, and fill `made.each`."""
+    """Make each dig and the moves that follow it without choice, and fill `made.each`."""
     fixed, lanes = _fixed(layout), _whole_vectors(made.count)
+    for lane in range(lanes):
+        position, dig = take_lane(made.entries, lane, Entry), take_lane(made.digs, lane, Dig)
+        position = after_dig(fixed, tracked, position, dig)
+        put_lane(made.entries, lane, position)
+        made.unsettled[lane] = ready_for_home(fixed, tracked, position)
     for lane in range(made.count):
         if made.unsettled[lane]:
             position = settle(layout, tracked, take_lane(made.entries, lane, Entry))
@@ -185,6 +188,29 @@ def _score(position: Entry) -> int:
     room_in_use = 16 * popcount(position.cells) + 7 * popcount(position.bases)
     disorder = popcount(as_dealt(position)) + 3 * popcount(position.bases & ~position.open)
     return disorder + room_in_use + from_lowest_in_play
+
+
+@inlined
+def _list_moves(layout: Layout, position: Entry, made: Children) -> None:
+    """With no free cell, a dig is just a move. This is a quicker way to list those."""
+    exposed, unsafe = maybe_exposed(layout, position), ~safe_home(layout, position.home)
+    fillers = layout.fillers & ~position.bases if empty_columns(layout, position) else 0
+    movers, targets = position.cells | (exposed & unsafe), exposed & unsafe
+    homes, fills = (position.cells | exposed) & playable_home(position.home), movers & fillers
+    builds = movers & children(layout, targets) & ~(position.on_first & position.on_second)
+    for cards, target in (homes, TO_HOME), (fills, TO_EMPTY):
+        for card in members(cards):
+            _add_move(layout, position, made, widen(card), target)
+    for card in members(builds):
+        for parent in members(parents(layout, 1 << widen(card)) & targets):
+            _add_move(layout, position, made, widen(card), widen(parent))
+
+
+@inlined
+def _add_move(layout: Layout, position: Entry, made: Children, card: int, target: int) -> None:
+    opened, end = dealt_under(layout, position, card), (1 << card) & ~position.cells
+    put_lane(made.digs, made.count, Dig(0, opened, end, step_of(card, target)))
+    made.count += 1
 
 
 @inlined

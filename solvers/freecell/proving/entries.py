@@ -38,7 +38,7 @@ from pioche.engine.freecell.packed.steps import Key, Keyed, key_of, open_cards, 
 from pioche.engine.freecell.rules import KING, SUITS
 from pioche.engine.jit.bits import lowest_bit, unsigned, widen
 from pioche.engine.jit.kernel import inlined, subroutine
-from pioche.engine.jit.types import Array, Int32
+from pioche.engine.jit.types import Array, Int32, UInt16
 from pioche.solvers.freecell.tables import NO_NODE
 
 _BLACK, _RED = 0b1001, 0b0110
@@ -174,6 +174,7 @@ class Node(Keyed):
     older: Int32  # The next in that list, or NO_NODE.
     parent: Int32  # The entry whose expansion brought it.
     next: Int32  # In the queue.
+    depth: UInt16  # The digs that led to it.
     is_first: bool  # Whether it is in the queue, and its key has yet to be expanded.
     is_replaced: bool
 

@@ -65,12 +65,12 @@ _MOST_DIGS = 2**14
 class Prover(Search):
     """If it ends with no solution, the task gets its last round as the proof."""
 
-    states_a_slice = Round.states_a_slice
-
-    def __init__(self, task: Task, tracked: CardSet = 0) -> None:
+    def __init__(self, task: Task, tracked: CardSet = 0, patience: int = 0) -> None:
         super().__init__(task)
         self._task = task
-        self.round = Round(task, EVERY_CLASS if task.rules.by_suit else tracked)
+        # With patience, a key has ten times the entries.
+        self.states_a_slice = Round.states_a_slice // (10 if patience else 1)
+        self.round = Round(task, EVERY_CLASS if task.rules.by_suit else tracked, patience)
 
     @property
     def size(self) -> int:
@@ -96,12 +96,12 @@ class Prover(Search):
 
     def _track_a_class(self) -> None:
         """The last resort, for an entry with too many digs or a win that does not replay."""
-        tracked = self.round.state.tracked
+        tracked, patience = self.round.state.tracked, self.round.state.patience
         if tracked == EVERY_CLASS:
             raise RuntimeError("A win with every class tracked does not replay.")
         tracked |= max(each for each in CLASSES if not each & tracked)
         del self.round  # Its memory goes first.
-        self.round = Round(self._task, tracked)
+        self.round = Round(self._task, tracked, patience)
 
 
 def prove_again(task: Task) -> None:
@@ -175,7 +175,7 @@ def _dig_to(
     layout: Layout, tracked: CardSet, position: Entry, made: Children, goal: Keyed, needed: Choices
 ) -> int:
     made.count = 0
-    add_children(layout, tracked, position, NO_NODE, made)
+    add_children(layout, position, NO_NODE, made)
     finish_children(layout, tracked, made)
     for index in range(made.count):
         child = take_lane(made.each, index, Child)

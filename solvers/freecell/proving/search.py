@@ -5,6 +5,7 @@ A key has as many entries as it takes to allow just the positions that were reac
 A win often needs one of a key's later entries, so at first all entries queue alike. A round that
 grows large is probably a proof. Later entries then wait until no key is new. They go from the
 earliest positions to the latest, and the widest first, so that each passes on many choices at once.
+With *patience* none waits, and each dig adds to the priority: a win comes later, and is shorter.
 
 The numbers were tuned on deals above 2,000,000,000.
 """
@@ -13,7 +14,7 @@ from typing import Annotated
 
 from pioche.engine.freecell.packed.position import DECK, CardSet, Layout, Position, twins
 from pioche.engine.freecell.packed.steps import Key
-from pioche.engine.jit.bits import popcount, prefetch, unsigned
+from pioche.engine.jit.bits import popcount, unsigned
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.types import Array, Int32, Record, empty
 from pioche.engine.jit.vectors import take_lane
@@ -42,6 +43,7 @@ from pioche.solvers.freecell.tables import (
     crowding,
     enter,
     is_empty,
+    likely_node,
     look_up,
     pop,
     prefetch_node,
@@ -54,13 +56,16 @@ from pioche.solvers.freecell.task import Search, Task
 RUNNING, WON, EXHAUSTED, TOO_WIDE, _FULL = range(5)
 _SHARE_OF_MEMORY = 0.9
 _WIDTHS = 16  # The priorities of later entries that have the same work left.
-_EAGER_ENTRIES = 40_000  # So many are stored before later entries begin to wait.
+_EAGER_ENTRIES = 25_000  # So many are stored before any waits.
+_LEAST_RARITY = 128  # A new key waits too, if one entry in this many has made the same progress.
 _CROWD_WEIGHT = 4
+_DEEPEST = 400
 _BATCH = 28  # Entries are expanded until they have this many children, which then arrive together.
 
 
 class State(Record):
     tracked: CardSet
+    patience: int  # The priority that four digs add.
     stored: int
     expanded: int
     winner: int
@@ -73,12 +78,12 @@ class State(Record):
 class Round(Search):
     states_a_slice = 40_000
 
-    def __init__(self, task: Task, tracked: CardSet) -> None:
+    def __init__(self, task: Task, tracked: CardSet, patience: int = 0) -> None:
         super().__init__(task)
         self._start, self.status = task.start, RUNNING
         self.table = NodeTable(task.meter, _SHARE_OF_MEMORY, Node)
         self.state = empty(State, 1)[0]
-        self.state.tracked, self.state.stored = tracked, 0
+        self.state.tracked, self.state.patience, self.state.stored = tracked, patience, 0
         self.state.crowds[:] = 0
 
     def advance(self, states: int) -> None:
@@ -114,10 +119,7 @@ def _search(
                 break
             status = _expand(layout, state, nodes)
         finish_children(layout, tracked, made)
-        for lane in range(made.count):  # Ask for all before using any: cache misses overlap.
-            prefetch_slot(slots, take_lane(made.each, lane, Child).hashed)
-        for lane in range(made.count):
-            prefetch_node(nodes, slots, take_lane(made.each, lane, Child).hashed)
+        _prefetch(state, nodes, slots)
         for lane in range(made.count):
             _arrive(state, nodes, slots, take_lane(made.each, lane, Child), made.parents[lane])
         if status == RUNNING and is_empty(state.queue):
@@ -130,11 +132,11 @@ def _expand(layout: Layout, state: State, nodes: Array[Node]) -> int:
     """Add the children of the first entry in the queue to those that wait. Returns a status."""
     parent, made = pop(state.queue, nodes), state.children
     node, before = nodes[unsigned(parent)], made.count
-    prefetch(nodes, max(node.next, 0))
+    prefetch_node(nodes, node.next)
     if node.is_replaced:
         return RUNNING
     position = entry_of(layout, Key(node.low, node.high), node.choices)
-    if not add_children(layout, state.tracked, position, parent, made):
+    if not add_children(layout, position, parent, made):
         made.count = before
         return TOO_WIDE
     if state.stored + made.count > len(nodes):
@@ -143,6 +145,19 @@ def _expand(layout: Layout, state: State, nodes: Array[Node]) -> int:
         return _FULL
     state.expanded, state.winner, node.is_first = state.expanded + 1, parent, False
     return WON if position.home == DECK else RUNNING
+
+
+@inlined
+def _prefetch(state: State, nodes: Array[Node], slots: Array[Int32]) -> None:
+    """Ask for all that the children will read before using any, so that cache misses overlap."""
+    made = state.children
+    for lane in range(made.count):
+        prefetch_slot(slots, take_lane(made.each, lane, Child).hashed)
+    for lane in range(made.count):
+        prefetch_node(nodes, likely_node(slots, take_lane(made.each, lane, Child).hashed))
+    for lane in range(made.count):
+        newest = likely_node(slots, take_lane(made.each, lane, Child).hashed)
+        prefetch_node(nodes, nodes[unsigned(newest)].older)
 
 
 @inlined
@@ -157,10 +172,14 @@ def _arrive(
     add_entry(nodes, newest, node, child.choices)
     enter(slots, slot, child.hashed, state.stored)
     classes_decided = min(popcount(node.choices & ~twins(node.choices)), _WIDTHS - 1)
-    if node.is_first or state.stored < _EAGER_ENTRIES:
+    node.depth = min(nodes[unsigned(parent)].depth + 1, _DEEPEST) if state.stored else 0
+    is_eager, crowd = state.stored < _EAGER_ENTRIES or state.patience > 0, 0
+    if is_eager or node.is_first:
         crowd = crowding(state.crowds, child.progress)
-        priority = child.score + _CROWD_WEIGHT * crowd + classes_decided
-        push(state.queue, nodes, state.stored, priority)
+        is_eager |= state.stored >> crowd >= _LEAST_RARITY
+    if is_eager:
+        priority = child.score + _CROWD_WEIGHT * crowd + state.patience * node.depth // 4
+        push(state.queue, nodes, state.stored, priority + classes_decided)
     else:
         priority = PRIORITIES - _WIDTHS * (child.work_left + 1) + classes_decided
         push_last(state.queue, nodes, state.last, state.stored, priority)  # Wins come out shorter.
