@@ -2,11 +2,10 @@
 
     python -m scripts.picture.train finder SHARE
     python -m scripts.picture.train reader SHARE
-    python -m scripts.picture.train reader SHARE --resume --steps 2700 --seed 2 --rate 0.015
 
 SHARE is /usr/share, or that folder of the packages in packages.txt unpacked with `dpkg -x`.
-PySolFC's are in Debian 13, and the rest in Debian 12. The three runs take 17 minutes on one core;
-the reader still gains from more steps.
+PySolFC's are in Debian 13, and the rest in Debian 12. The two runs take half an hour on one core
+that has bfloat16 instructions.
 
 It needs torch, fonttools and PySide6, and Debian's librsvg2-bin.
 """
@@ -36,8 +35,8 @@ from pioche.solvers.freecell.picture.network import (
 )
 from scripts.picture.drawing import Art, log_uniform, table, worn
 
-STEPS = {"finder": 1500, "reader": 1000}
-BATCH = 16
+STEPS = {"finder": 1500, "reader": 24_000}
+BATCH, REPEATS = 16, 4
 SIDE, STRIP_HEIGHT = 112, 176  # Of the finder's pictures, and of the reader's.
 UNKNOWN = -1  # A target that costs nothing.
 
@@ -64,14 +63,15 @@ def finder_examples(art: Art, rng: random.Random) -> Examples:
         yield np.asarray(image), target
 
 
-def twice(examples: Examples, rng: random.Random) -> Examples:
-    """Each comes again some time later, as drawing takes a third of the time."""
+def repeated(examples: Examples, rng: random.Random) -> Examples:
+    """Each comes again now and then, as drawing it takes longer than learning from it."""
     kept = []
     for example in examples:
-        yield example
-        kept.append(example)
-        if len(kept) > 1000:
-            yield kept.pop(rng.randrange(len(kept)))
+        kept += [example] * REPEATS
+        while len(kept) > 2000 * REPEATS:
+            at = rng.randrange(len(kept))
+            kept[at], kept[-1] = kept[-1], kept[at]
+            yield kept.pop()
 
 
 def finder_loss(output: Tensor, target: Tensor) -> tuple[Tensor, ...]:
@@ -154,7 +154,7 @@ class Network(nn.Module):
 
 def orthogonal(gradient: Tensor) -> Tensor:
     """The step of the Muon optimiser (Keller Jordan, 2024), which needs far fewer than Adam."""
-    matrix = gradient.flatten(1) / (gradient.norm() + 1e-7)
+    matrix = (gradient.flatten(1) / (gradient.norm() + 1e-7)).bfloat16()
     for _ in range(5):
         square = matrix @ matrix.T
         matrix = 3.4445 * matrix + (-4.775 * square + 2.0315 * square @ square) @ matrix
@@ -169,7 +169,9 @@ def train(network: Network, examples: Examples, steps: int, rate: float) -> None
     for step in range(steps):
         pace = rate * min((step + 1) / 50, 1, 2 * (1 - step / steps))
         pixels, targets = zip(*(next(examples) for _ in range(BATCH)), strict=True)
-        losses = loss_of(network(torch.tensor(np.stack(pixels))), torch.tensor(np.stack(targets)))
+        with torch.autocast("cpu", torch.bfloat16):
+            output = network(torch.tensor(np.stack(pixels)))
+        losses = loss_of(output.float(), torch.tensor(np.stack(targets)))
         network.zero_grad()
         torch.stack(losses).sum().backward()
         adam.param_groups[0]["lr"] = pace / 5
@@ -191,21 +193,15 @@ def train(network: Network, examples: Examples, steps: int, rate: float) -> None
 @click.option("--cache", type=Path, default="build/decks", help="Where to keep the card sets.")
 @click.option("--steps", type=int)
 @click.option("--seed", default=1)
-@click.option("--rate", default=0.02)
-@click.option("--resume", is_flag=True, help="Go on from the last run with this cache.")
-def main(
-    name: str, share: Path, cache: Path, steps: int | None, seed: int, rate: float, resume: bool
-) -> None:
+@click.option("--rate", default=0.012)
+def main(name: str, share: Path, cache: Path, steps: int | None, seed: int, rate: float) -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(seed)
     network = Network(name).to(memory_format=torch.channels_last)
-    if resume:
-        network.load_state_dict(torch.load(cache / f"{name}.pt"))
     examples = finder_examples if name == "finder" else reader_examples
     rng = random.Random(seed)
-    train(network, twice(examples(Art(share, cache), rng), rng), steps or STEPS[name], rate)
-    torch.save(network.state_dict(), cache / f"{name}.pt")
+    train(network, repeated(examples(Art(share, cache), rng), rng), steps or STEPS[name], rate)
     others = dict(np.load(WEIGHTS)) if WEIGHTS.exists() else {}
     np.savez_compressed(WEIGHTS, **others | network.weights())
 
