@@ -68,8 +68,8 @@ class Prover(Search):
     def __init__(self, task: Task, tracked: CardSet = 0, patience: int = 0) -> None:
         super().__init__(task)
         self._task = task
-        # With patience, a key has ten times the entries.
-        self.states_a_slice = Round.states_a_slice // (10 if patience else 1)
+        # With patience, a key has more entries, and each takes longer.
+        self.states_a_slice = Round.states_a_slice // (4 if patience else 1)
         self.round = Round(task, EVERY_CLASS if task.rules.by_suit else tracked, patience)
 
     @property

@@ -60,6 +60,7 @@ _EAGER_ENTRIES = 25_000  # So many are stored before any waits.
 _LEAST_RARITY = 128  # A new key waits too, if one entry in this many has made the same progress.
 _CROWD_WEIGHT = 4
 _DEEPEST = 400
+_DIGS_A_CHOICE = 4  # Without this, patience would split a key into hundreds of narrow entries.
 _BATCH = 28  # Entries are expanded until they have this many children, which then arrive together.
 
 
@@ -171,16 +172,18 @@ def _arrive(
     node.low, node.high, node.parent = child.low, child.high, parent
     add_entry(nodes, newest, node, child.choices)
     enter(slots, slot, child.hashed, state.stored)
-    classes_decided = min(popcount(node.choices & ~twins(node.choices)), _WIDTHS - 1)
+    decided = popcount(node.choices & ~twins(node.choices))
+    narrowness = min(decided, _WIDTHS - 1)
     node.depth = min(nodes[unsigned(parent)].depth + 1, _DEEPEST) if state.stored else 0
     is_eager, crowd = state.stored < _EAGER_ENTRIES or state.patience > 0, 0
     if is_eager or node.is_first:
         crowd = crowding(state.crowds, child.progress)
         is_eager |= state.stored >> crowd >= _LEAST_RARITY
     if is_eager:
-        priority = child.score + _CROWD_WEIGHT * crowd + state.patience * node.depth // 4
-        push(state.queue, nodes, state.stored, priority + classes_decided)
+        priority = child.score + _CROWD_WEIGHT * crowd + narrowness
+        priority += state.patience * (node.depth + _DIGS_A_CHOICE * decided) // 4
+        push(state.queue, nodes, state.stored, priority)
     else:
-        priority = PRIORITIES - _WIDTHS * (child.work_left + 1) + classes_decided
+        priority = PRIORITIES - _WIDTHS * (child.work_left + 1) + narrowness
         push_last(state.queue, nodes, state.last, state.stored, priority)  # Wins come out shorter.
     state.stored += 1
