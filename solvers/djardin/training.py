@@ -1,7 +1,8 @@
 """Learning a bot's weights by self-play: play a generation of games, fit to them, and repeat."""
 
+import functools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import cycle
 from threading import Event
@@ -11,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pioche.engine.djardin.game import derive_seed
-from pioche.engine.djardin.packed.packing import Batch, packer_for
+from pioche.engine.djardin.packed.packing import Batch, Observations, packer_for
 from pioche.engine.djardin.packed.state import KINDS, NO_CARD, NOBODY, Move, PackedTable, Rng
 from pioche.engine.djardin.rules import MAX_PLAYERS, SQUARE, Rules
 from pioche.engine.jit.types import Array, column, new, zeros
-from pioche.solvers.djardin.bots.simple import Greedy
+from pioche.solvers.djardin.bots.searching import Champion1
+from pioche.solvers.djardin.bots.simple import Greedy, Patient
 from pioche.solvers.djardin.evaluation import (
     LATER,
     NETWORK,
@@ -24,7 +26,7 @@ from pioche.solvers.djardin.evaluation import (
     shape_of,
     standard_kinds,
 )
-from pioche.solvers.djardin.features import STAGES, Features, Model
+from pioche.solvers.djardin.features import STAGES, Features
 from pioche.solvers.djardin.search.champion import Search, Settings, champion_space, rate_moves
 from pioche.solvers.djardin.search.lookahead import look_space
 from pioche.solvers.djardin.search.shortlist import WON, Effort
@@ -35,14 +37,16 @@ _GAMES_A_CALL = 100  # Few enough that Ctrl-C is seen soon.
 _REPLAYED = 3  # Generations whose examples are kept.
 MAX_TURNS = 60  # An untrained model would otherwise exchange for ever.
 # For the second network.
-GENERATIONS = 8
+GENERATIONS = 12
 _GAMES_A_BATCH = 200
 _PLAYERS = (2, 2, 2, 3, 2, 2, 2, 4, 2, 2)  # In one batch after another.
 _NO_SEARCH = Settings(Effort(4, 1, 5_000), samples=0, win_nodes=500)
-_TRACE_DECAY = 0.5  # λ of TD(λ).
-_RATE = 0.001
-_SELF, _GREEDY = range(2)
-_GREEDY_SHARE = 0.15  # Of the games, in which one seat is `greedy`'s.
+_BRIEF = Settings(Effort(12, 1, 20_000, True), samples=48)
+_TRACE_DECAY = 0.3  # λ of TD(λ).
+_RATES = 0.0005, 0.0001  # For each pass over the examples.
+_LATER_REPLAYED = 6
+_SHARE_A_RIVAL = 0.08  # Of the games, in which one seat is that member's of the league.
+_LONG_GAME = 3  # Rounds. Later turns are rare, so each counts twice.
 
 
 Generations = Iterator[tuple[Weights, float]]  # The weights after each, and their cross-entropy.
@@ -229,57 +233,90 @@ class _Inference:
         return likelihood.astype(np.float32)
 
 
+Player = Callable[[Observations, Array[int], Event], None]  # As a built-in bot's `choose`.
+
+
 def _train_later(
     evaluation: Weights, seed: int, generations: int, games: int, rules: Rules
 ) -> Generations:
     """Learn `champion`'s second network: the chance to win of a seat that cannot go out now.
 
-    It starts as a copy of the evaluation, and is fitted to games that the evaluation plays alone.
-    The search's own values would be a poor target: their optimism feeds on itself in long games.
+    It starts as a copy of the evaluation. The first generations play by the evaluation alone, which
+    is quick; the rest search, against a league of other bots and of their own past versions.
     """
     rng = np.random.default_rng(derive_seed("training later", seed))
     packer = packer_for(rules)
     later = {name: array.copy() for name, array in evaluation.items() if name != "likelihood"}
-    replay: list[Examples] = []
     model, optimiser, nearest = build_model(evaluation, packer), Adam(), standard_kinds(packer)
+    league: list[Player] = [Greedy().choose]
+    replay: deque[Examples] = deque(maxlen=_LATER_REPLAYED)
     for generation in range(generations):
+        searches = generation >= generations // 2
+        settings, count = (_BRIEF, games // 2 + 1) if searches else (_NO_SEARCH, games)
+        search = Search(model, build_model(later, packer), settings, *champion_space())
+        if generation == generations // 2:
+            league += [Patient().choose, *[Champion1(samples=32, width=12, beam=1).choose] * 3]
+            replay.clear()
         parts = []
-        for first, players in zip(range(0, games, _GAMES_A_BATCH), cycle(_PLAYERS)):
-            batch = Batch(packer, min(players, _seats(rules)), min(_GAMES_A_BATCH, games - first))
-            parts.append(_play(batch, model, rng))
-        replay.append(Examples.joined(parts))
-        rate = _RATE * (1 - generation / generations) ** 2
-        loss = fit(later, Examples.joined(replay), nearest, optimiser, rate, rng)
+        for first, players in zip(range(0, count, _GAMES_A_BATCH), cycle(_PLAYERS)):
+            batch = Batch(packer, min(players, _seats(rules)), min(_GAMES_A_BATCH, count - first))
+            parts.append(_play(batch, search, league, rng))
+        examples, scores = zip(*parts, strict=True)
+        replay.append(_unbiased(Examples.joined(list(examples)), np.concatenate(scores)))
+        for rate in _RATES:
+            loss = fit(later, Examples.joined(list(replay)), nearest, optimiser, rate, rng)
+        if searches:
+            league.append(functools.partial(_choose_by, search))
         yield evaluation | {LATER + name: array for name, array in later.items()}, loss
 
 
-def _play(batch: Batch, model: Model, rng: np.random.Generator) -> Examples:
+def _choose_by(search: Search, seen: Observations, games: Array[int], stop: Event) -> None:
+    for game in games.tolist():
+        rate_moves(seen.packed, game, search)
+
+
+def _unbiased(examples: Examples, scores: NDArray[np.float32]) -> Examples:
+    """The best of sampled values is too high, and that optimism would feed on itself."""
+    excess = (examples.targets - scores).sum() / max(len(scores), 1)
+    return examples._replace(targets=np.clip(examples.targets - np.float32(excess), 0, 1))
+
+
+def _play(
+    batch: Batch, search: Search, league: list[Player], rng: np.random.Generator
+) -> tuple[Examples, NDArray[np.float32]]:
+    """Examples whose targets are λ-returns, and the score that each went on to get."""
     games, players = batch.hands.shape
     batch.deal(rng.integers(2**63, size=games), rng.integers(2**63, size=(games, players)))
-    seating = np.full((games, players), _SELF)
-    meets_greedy = np.flatnonzero(rng.random(games) < _GREEDY_SHARE)
-    seating[meets_greedy, rng.integers(players, size=len(meets_greedy))] = _GREEDY
-    seen, search, rounds = batch.seen, Search(model, model, _NO_SEARCH, *champion_space()), []
+    myself, share = len(league), min(_SHARE_A_RIVAL * len(league), 0.5)
+    seating, meets = np.full((games, players), myself), np.flatnonzero(rng.random(games) < share)
+    seating[meets, rng.integers(players, size=len(meets))] = rng.integers(myself, size=len(meets))
+    seen, rounds = batch.seen, []
     over, drawn = column(seen.tables, PackedTable.over), column(seen.tables, PackedTable.drawn)
     turns, seats = column(seen.tables, PackedTable.turns), column(seen.tables, PackedTable.seat)
     while not over.all():
-        Greedy().choose(seen, waiting := batch.call(_GREEDY, seating), Event())
-        batch.make_moves(waiting)
-        waiting = batch.call(_SELF, seating).copy()  # The next call reuses its array.
+        for rival, choose in enumerate(league):
+            if len(waiting := batch.call(rival, seating)):
+                choose(seen, waiting, Event())
+                batch.make_moves(waiting)
+        waiting = batch.call(myself, seating).copy()  # The next call reuses its array.
         features = zeros(Features, len(waiting))
         for index, game in enumerate(waiting.tolist()):
             rate_moves(seen.packed, game, search)
             features[index] = search.state.scratch.features
         values = column(seen.moves, Move.value)[waiting]
         is_later = (drawn[waiting] == NO_CARD) & (turns[waiting] > 0) & (values < WON)
-        rounds.append(((waiting, seats[waiting]), values, features, is_later))
+        copies = is_later * (1 + (turns[waiting] >= _LONG_GAME * players))
+        kept = np.repeat(np.arange(len(waiting)), copies)
+        rounds.append(((waiting, seats[waiting]), values, features, kept))
         batch.make_moves(waiting)
-    winners, parts = column(seen.tables, PackedTable.winner).reshape(-1, 1), []
-    returns = np.where(winners == NOBODY, 1 / players, winners == np.arange(players))
+    winners, parts, scored = column(seen.tables, PackedTable.winner).reshape(-1, 1), [], []
+    scores = np.where(winners == NOBODY, 1 / players, winners == np.arange(players))
+    returns = scores.astype(np.float32)
     for movers, values, features, kept in reversed(rounds):
         returns[movers] += (1 - _TRACE_DECAY) * (values - returns[movers])
-        parts.append(Examples.of(features[kept], returns[movers][kept].astype(np.float32)))
-    return Examples.joined(parts)
+        parts.append(Examples.of(features[kept], returns[movers][kept]))
+        scored.append(scores[movers][kept])
+    return Examples.joined(parts), np.concatenate(scored, dtype=np.float32)
 
 
 class Training:

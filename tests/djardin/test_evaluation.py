@@ -69,9 +69,13 @@ def test_features_the_network_and_sampled_hands():
 
 def test_the_second_network_learns_from_each_examples_own_game(monkeypatch):
     monkeypatch.setattr(training, "_TRACE_DECAY", 1.0)
-    monkeypatch.setattr(training, "_GREEDY_SHARE", 0)
+    monkeypatch.setattr(training, "_SHARE_A_RIVAL", 0)
+    monkeypatch.setattr(training, "_LONG_GAME", 1000)
     model, batch = djardin.built_in("champion").model(PACKER), Batch(PACKER, 2, 100)
-    targets = training._play(batch, model, np.random.default_rng(0)).targets
+    search = training.Search(model, model, training._NO_SEARCH, *training.champion_space())
+    league = [djardin.built_in("greedy").choose]
+    (*_, targets), scores = training._play(batch, search, league, np.random.default_rng(0))
+    assert targets.tolist() == scores.tolist()
     # Every turn of a winner is an example, but for its last and the game's first.
     won = zip(batch.turns_taken, batch.tables["winner"], strict=True)
     turns = sum(max(taken[seat] - 1 - (seat == 0), 0) for taken, seat in won if seat >= 0)

@@ -117,7 +117,7 @@ def train(
 ) -> None:
     """Learn a bot's evaluation by self-play, and write its weights to OUTPUT.
 
-    The shipped weights were made with no option, by an earlier version.
+    The shipped weights were made with no option, though the evaluations by an earlier version.
     """
     from tqdm import tqdm
 

@@ -106,7 +106,7 @@ class Champion(Trained):
 
     name = shipped = "champion"
 
-    samples: int = option(1200, 0, MAX_SAMPLES)
+    samples: int = option(2000, 0, MAX_SAMPLES)
     width: int = option(32, 1, MAX_WIDTH)
     beam: int = option(4, 1, MAX_WIDTH)
 
