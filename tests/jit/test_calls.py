@@ -209,3 +209,13 @@ def test_kernels_call_each_other_and_pass_on_exceptions():
     assert space.counters[2].total == 23
     with pytest.raises(ValueError, match="not positive"):
         relay(space, cube, 0)
+
+
+@kernel
+def product_without_sign(word: int) -> int:
+    return (((word & 0xFFFFFFFF) * 0x2545F4914F6CDD1D) & (2**63 - 1)) >> 32
+
+
+def test_a_product_wraps_round():
+    for word in range(1, 20):
+        assert product_without_sign(word) == product_without_sign.__wrapped__(word)

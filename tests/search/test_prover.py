@@ -32,9 +32,9 @@ def some_classes(rng):
     return sum(each for each in CLASSES if rng.random() < share)
 
 
-def finished(board, tracked=0):
+def finished(board, tracked=0, patience=0):
     task = task_of(board)
-    prover = Prover(task, tracked)
+    prover = Prover(task, tracked, patience)
     prover.run(UNLIMITED)
     return task, prover
 
@@ -150,6 +150,12 @@ def test_a_dealt_pair_under_its_own_twin_makes_no_ring(cells):
     is_lost = freecell.solve(board, method="dfs").verdict == "impossible"
     assert (first_round(task_of(board), 0) == EXHAUSTED) == is_lost
     assert is_lost == (closure(board, 0) is not None)
+
+
+def test_patience_finds_a_shorter_win():
+    board = freecell.deal(2001739544, Rules(cells=0))
+    hasty, patient = (plain_moves(board, finished(board, 0, each)[1].solution) for each in (0, 4))
+    assert board.play(*patient).is_won and len(patient) < 0.8 * len(hasty)
 
 
 @pytest.mark.parametrize(("number", "is_lost"), [(3310520257, True), (2608378203, False)])
