@@ -19,7 +19,8 @@ _SIDES = 200, 400, 800  # The finder tries copies with the area of each of these
 _ENOUGH = 14  # Piles this long in all, in cards' widths, spare it the larger copies.
 _SMALLEST = 100  # No game fits in fewer pixels, down or across.
 _MOST_PILES = 40
-_STRETCHES = 0.97, 1.04  # The reader's opinions of a pile at these widths are averaged.
+# The reader's opinions of a pile are averaged over these widths, and shifts down in its pixels.
+_VIEWS = (0.95, -0.5), (0.98, 1.5), (1.02, -1.5), (1.05, 0.5)
 _LEAST_ODDS = -3.5  # Whatever is less like a pile, or a card, is not looked at again.
 
 
@@ -107,11 +108,11 @@ def _read_pile(pixels: np.ndarray, pile: _Pile) -> list[Sighting]:
     scale, start = pile.width / READER_CARD, pile.top - 0.6 * pile.width
     rows = math.ceil((pile.bottom + 0.3 * pile.width - start) / scale)
     left = max(0, int(pile.x - pile.width))
-    tall = _resampled(pixels[:, left : int(pile.x + pile.width) + 2], 0, start, scale, rows)
-    views = [
-        _resampled(tall, 1, pile.x - left - step * READER_STRIP / 2, step, READER_STRIP)
-        for step in scale * np.array(_STRETCHES)
-    ]
+    views, part = [], pixels[:, left : int(pile.x + pile.width) + 2]
+    for stretch, drop in _VIEWS:
+        tall, step = _resampled(part, 0, start + drop * scale, scale, rows), scale * stretch
+        first = pile.x - left - step * READER_STRIP / 2
+        views.append(_resampled(tall, 1, first, step, READER_STRIP))
     scores = np.mean([run("reader", view)[:, 0] for view in views], axis=0, dtype=float)
     odds, found = scores[:, 0], []
     for row in range(1, len(odds) - 1):
