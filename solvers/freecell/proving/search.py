@@ -112,46 +112,38 @@ def _search(
         first = child_of(layout, tracked, settle(layout, tracked, root))
         clear(state.queue)
         _arrive(state, nodes, slots, first, NO_NODE)
-    status = RUNNING
-    while status == RUNNING and state.expanded < allowed:
         made.count = 0
-        while status == RUNNING and made.count < _BATCH and state.expanded < allowed:
-            if is_empty(state.queue):
-                break
-            status = _expand(layout, state, nodes)
+    # A batch outlasts a return, so the search is the same for any slices and any memory.
+    while True:
+        while made.count < _BATCH and not is_empty(state.queue):
+            if state.expanded == allowed:
+                return RUNNING
+            parent = pop(state.queue, nodes)
+            node = nodes[unsigned(parent)]
+            prefetch_node(nodes, node.next)
+            if node.is_replaced:
+                continue
+            position = entry_of(layout, Key(node.low, node.high), node.choices)
+            if not add_children(layout, position, parent, made):
+                return TOO_WIDE
+            state.expanded, node.is_first = state.expanded + 1, False
+            if position.home == DECK:
+                state.winner = parent
+                return WON
+        if made.count == 0:
+            return EXHAUSTED
+        if state.stored + made.count > len(nodes):
+            return _FULL
         finish_children(layout, tracked, made)
-        _prefetch(state, nodes, slots)
+        _prefetch(made, nodes, slots)
         for lane in range(made.count):
             _arrive(state, nodes, slots, take_lane(made.each, lane, Child), made.parents[lane])
-        if status == RUNNING and is_empty(state.queue):
-            return EXHAUSTED
-    return status
+        made.count = 0
 
 
 @inlined
-def _expand(layout: Layout, state: State, nodes: Array[Node]) -> int:
-    """Add the children of the first entry in the queue to those that wait. Returns a status."""
-    parent, made = pop(state.queue, nodes), state.children
-    node, before = nodes[unsigned(parent)], made.count
-    prefetch_node(nodes, node.next)
-    if node.is_replaced:
-        return RUNNING
-    position = entry_of(layout, Key(node.low, node.high), node.choices)
-    if not add_children(layout, position, parent, made):
-        made.count = before
-        return TOO_WIDE
-    if state.stored + made.count > len(nodes):
-        push(state.queue, nodes, parent, 0)  # It comes first again once there is room.
-        made.count = before
-        return _FULL
-    state.expanded, state.winner, node.is_first = state.expanded + 1, parent, False
-    return WON if position.home == DECK else RUNNING
-
-
-@inlined
-def _prefetch(state: State, nodes: Array[Node], slots: Array[Int32]) -> None:
+def _prefetch(made: Children, nodes: Array[Node], slots: Array[Int32]) -> None:
     """Ask for all that the children will read before using any, so that cache misses overlap."""
-    made = state.children
     for lane in range(made.count):
         prefetch_slot(slots, take_lane(made.each, lane, Child).hashed)
     for lane in range(made.count):
