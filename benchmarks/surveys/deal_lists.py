@@ -208,7 +208,7 @@ def _file_spans(source: str | Path, stated: Stated) -> Iterator[Span]:
     if '"board"' in opening:
         raise PiocheError(Message("boards_not_deals", name=name, boards=Setting("boards")))
     if rules := stated_rules(opening):
-        stated.setdefault("rules", set()).add(rules_text(rules))
+        stated.setdefault("rules", set()).add(rules_text(rules).replace(",", ""))  # As in a CSV.
     for number, entry in _table_column(lines, name, stated) or _list_entries(lines, name):
         try:
             for word in _words(entry):

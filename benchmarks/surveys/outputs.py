@@ -49,7 +49,8 @@ def columns_of(
 
 def stated_columns(work: Deciding, count: int) -> Columns:
     """The rules and the numbering, unless they are the default ones."""
-    stated = {"rules": rules_text(work.rules), "numbering": work.numbering}
+    # With no comma, since scripts split a row at every one.
+    stated = {"rules": rules_text(work.rules).replace(",", ""), "numbering": work.numbering}
     unsaid = "freecell", "microsoft", "boards"
     return {name: [text] * count for name, text in stated.items() if text not in unsaid}
 

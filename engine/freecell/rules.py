@@ -216,7 +216,7 @@ def dealt_cells(rules: Rules) -> tuple[int, ...]:
 # Whole rules, or only those of their options that the user gave, or none.
 Given = Rules | Mapping[str, Any] | None
 
-_OPTION = r", *(?:(\d\d?) (cell|column|rank)s?|(?:--)?series (\w+))"
+_OPTION = r"[, ] *(?:(\d\d?) (cell|column|rank)s?|(?:--)?series (\w+))"
 _RULES = rf"({'|'.join(GAMES)})((?:{_OPTION})*)"
 # A line of its own, or the title that the commands print above a board.
 RULES_LINE = rf"(?i) *rules *:(?P<line>.*)|.* \((?P<title>{_RULES})\)(?:, after [\d,]+ moves?)? *"

@@ -308,7 +308,7 @@ def test_a_lost_deal_has_no_length():
     for frame in pandas.DataFrame(rows), pandas.read_csv("rows"):
         assert frame.moves.mean() == rows["moves"][0] > 0
     swept = freecell.sweep("11981-11982", cells=[4, 5], rows=True)
-    assert swept[0].rows == rows and swept[1].rows["rules"] == ["freecell, 5 cells"] * 2
+    assert swept[0].rows == rows and swept[1].rows["rules"] == ["freecell 5 cells"] * 2
 
 
 def test_rows_are_the_csv_in_a_form_that_pandas_takes():
@@ -352,3 +352,10 @@ def test_check_goes_over_stored_verdicts_once_and_never_loses_one(monkeypatch):
         database.execute("UPDATE results SET verdict = 2, checked = 0")
     with pytest.raises(RuntimeError, match="contradicts"):
         freecell.survey(**options, check=True)
+
+
+def test_a_csv_states_its_rules_without_a_comma(tmp_path):
+    rules, path = freecell.Rules("bakers", cells=5, series="single"), tmp_path / "deals.csv"
+    freecell.survey("1-3", rules, csv=path)
+    assert {line.count(",") for line in path.read_text().splitlines()} == {5}
+    assert freecell.survey(path).rules == rules
