@@ -56,8 +56,7 @@ from pioche.solvers.freecell.task import Search, Task
 RUNNING, WON, EXHAUSTED, TOO_WIDE, _FULL = range(5)
 _SHARE_OF_MEMORY = 0.9
 _WIDTHS = 16  # The priorities of later entries that have the same work left.
-_EAGER_ENTRIES = 25_000  # So many are stored before any waits.
-_LEAST_RARITY = 128  # A new key waits too, if one entry in this many has made the same progress.
+_EAGER_ENTRIES = 40_000  # So many are stored before later entries begin to wait.
 _CROWD_WEIGHT = 4
 _DEEPEST = 400
 _DIGS_A_CHOICE = 4  # Without this, patience would split a key into hundreds of narrow entries.
@@ -167,11 +166,8 @@ def _arrive(
     decided = popcount(node.choices & ~twins(node.choices))
     narrowness = min(decided, _WIDTHS - 1)
     node.depth = min(nodes[unsigned(parent)].depth + 1, _DEEPEST) if state.stored else 0
-    is_eager, crowd = state.stored < _EAGER_ENTRIES or state.patience > 0, 0
-    if is_eager or node.is_first:
+    if node.is_first or state.stored < _EAGER_ENTRIES or state.patience:
         crowd = crowding(state.crowds, child.progress)
-        is_eager |= state.stored >> crowd >= _LEAST_RARITY
-    if is_eager:
         priority = child.score + _CROWD_WEIGHT * crowd + narrowness
         priority += state.patience * (node.depth + _DIGS_A_CHOICE * decided) // 4
         push(state.queue, nodes, state.stored, priority)
