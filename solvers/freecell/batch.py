@@ -84,6 +84,9 @@ _OPAQUE = np.dtype((np.void, Placed.dtype.itemsize))
 _BOUNDS_BETWEEN_RETURNS = 2_000
 _shared_layout = functools.cache(new_layout)
 
+# Until it has freed one large block, glibc hands a batch's arrays back to the system at every step.
+np.empty(2**23, np.uint8)
+
 
 class Arrays(NamedTuple):
     """The fields of `Board`, with a row for each position."""
