@@ -1,6 +1,6 @@
 """A FreeCell solver and a research toolkit for Mathable Djardin.
 
-The public API is `pioche.freecell`, `pioche.djardin` and `pioche.rl`.
+The public API is `pioche.freecell`, `pioche.djardin`, `pioche.rl` and `pioche.openspiel`.
 """
 
 import os
