@@ -5,7 +5,8 @@
 
 SHARE is /usr/share, or that folder of the packages in packages.txt unpacked with `dpkg -x`.
 PySolFC's are in Debian 13, and the rest in Debian 12. The two runs take half an hour on one core
-that has bfloat16 instructions.
+that has bfloat16 instructions. The shipped finder was trained in float32, at `--rate 0.02`, and
+saw each picture twice.
 
 It needs torch, fonttools and PySide6, and Debian's librsvg2-bin.
 """
