@@ -5,6 +5,8 @@ from typing import cast
 
 import numpy as np
 
+from pioche.engine.jit.types import R
+
 # Small unsigned fields become uint64 in arithmetic, and uint64 beside int64 becomes a float.
 widen = cast(Callable[[int], int], np.int64)
 # Sums that start from this stay in float32, of which a vector holds twice as many.
@@ -34,6 +36,11 @@ def shift_right(word: int, count: int) -> int:
 def unsigned(index: int) -> int:
     """An index known not to be negative, which spares numba's wrap-around test."""
     return int(index) % 2**64
+
+
+def copy_record(target: R, source: R) -> None:
+    """An assignment, which numba would spell out byte by byte and LLVM take long to mend."""
+    np.asarray(target)[...] = source
 
 
 def prefetch(array: np.ndarray, index: int) -> None:

@@ -44,6 +44,29 @@ class _PortableLibrary(JITCodeLibrary):
     are its private methods overridden, which is why its version has an upper limit.
     """
 
+    def __init__(self, codegen: Any, function: Any) -> None:
+        super().__init__(codegen, function.__qualname__)
+        self._is_inlined, self._callees = hasattr(function, "is_inlined"), dict[Any, None]()
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in (each for each in module.functions if not each.is_declaration):
+            function.linkage = function.linkage or "weak_odr"  # It may be linked twice.
+            if self._is_inlined:  # numba's option would compile a helper for each kind of caller.
+                function.attributes.add("alwaysinline")
+        super().add_ir_module(module)
+
+    def add_linking_library(self, library: Any) -> None:
+        """Linking waits for the outermost function, and then takes each helper once."""
+        self._callees |= getattr(library, "_callees", {}) | {library: None}
+
+    def finalize(self) -> None:
+        for library in self._callees:
+            if isinstance(library, _PortableLibrary):
+                self._final_module.link_in(library._final_module, preserve=True)
+            else:
+                super().add_linking_library(library)
+        super().finalize()
+
     def _optimize_functions(self, module: Any) -> None:
         pass
 
@@ -74,8 +97,7 @@ class _PortableCompiler(Compiler):
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
-        codegen = self.state.targetctx.codegen()
-        self.state.library = _PortableLibrary(codegen, function.__qualname__)
+        self.state.library = _PortableLibrary(self.state.targetctx.codegen(), function)
         return super().compile_extra(function)
 
 
@@ -88,10 +110,9 @@ _OPTIONS = {
 }
 
 
-def teach_helper(helper: Callable[..., Any], is_inlined: bool) -> None:
+def teach_helper(helper: Callable[..., Any]) -> None:
     """Let compiled code call a function, which is compiled anew for each set of types."""
-    options = _OPTIONS | {"forceinline": is_inlined}
-    overload(helper, jit_options=options, strict=False)(lambda *args, **keywords: helper)
+    overload(helper, jit_options=_OPTIONS, strict=False)(lambda *args, **keywords: helper)
 
 
 def teach_kernel(

@@ -50,6 +50,11 @@ def _unsigned(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return args[0]
 
 
+@_instruction(bits.copy_record, lambda target, source: types.void(target, target))
+def _copy_record(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    cgutils.raw_memmove(builder, *args, context.get_constant(_WORD, signature.args[0].size), 1)
+
+
 @_instruction(bits.prefetch, lambda array, index: types.void(array, _WORD))
 def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> None:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data

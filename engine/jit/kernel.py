@@ -186,7 +186,7 @@ def _teach() -> None:
             if each := KERNELS.get(function):
                 teach_kernel(function, functools.partial(getattr, each, "entry"), each.signature)
             else:
-                teach_helper(function, hasattr(function, "is_inlined"))
+                teach_helper(function)
 
 
 @contextmanager

@@ -13,7 +13,8 @@ from typing import Any
 
 from pioche.engine.machine import available_cores
 
-_MOST_PROCESSES = 8  # Each takes a second to start, and 250 MB.
+_MOST_PROCESSES = 8  # Each takes a second to start, and 300 MB.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_500_000  # Compiling makes many objects, and little garbage.
 
 
 def share(work: Callable[[Any], object], jobs: list[Any]) -> None:
@@ -26,6 +27,8 @@ def share(work: Callable[[Any], object], jobs: list[Any]) -> None:
             folder = Path(
                 stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
             )
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             (folder / "jobs").write_bytes(pickle.dumps((work, jobs)))
             processes = [stack.enter_context(_start(folder)) for _ in range(others)]
             for process in processes:
@@ -57,7 +60,7 @@ def _claimed(folder: Path, count: int) -> Iterator[int]:
 
 
 def _help(folder: Path) -> None:
-    gc.set_threshold(200_000)  # Compiling makes many objects, and little garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     work, jobs = pickle.loads((folder / "jobs").read_bytes())
     for index in _claimed(folder, len(jobs)):
         work(jobs[index])

@@ -7,10 +7,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pioche.engine.jit.bits import highest_bit, lowest_bit, popcount, shift_right
+from pioche.engine.jit.bits import copy_record, highest_bit, lowest_bit, popcount, shift_right
 from pioche.engine.jit.kernel import kernel
 from pioche.engine.jit.members import members
-from pioche.engine.jit.types import Array, Array2, Array3, Float32, Int8, Int16, Record, UInt8, new
+from pioche.engine.jit.types import (
+    Array,
+    Array2,
+    Array3,
+    Float32,
+    Int8,
+    Int16,
+    Record,
+    UInt8,
+    new,
+    zeros,
+)
 from pioche.engine.jit.vectors import (
     LANES,
     add_to_rows,
@@ -57,6 +68,20 @@ def of_vectors(given: Vectors, word: int) -> tuple[int, int, float, float]:
     sum_rows(given.small[0], given.small[1], given.small, (2, 3))
     whole = read_out(given.total, table[1]), read_rows(given.small[0], given.small, (4, 5))
     return whole[0], whole[1], read_out(given.layer, weights[1]), dot(given.layer, weights[2])
+
+
+@kernel
+def copy_second(records: Array[Vectors]) -> None:
+    copy_record(records[0], records[1])
+
+
+@pytest.mark.parametrize("copy", [copy_second, copy_second.__wrapped__])
+def test_a_record_is_copied_whole_and_no_further(copy):
+    records = zeros(Vectors, 3)
+    rows = records.view(np.uint8).reshape(3, -1)
+    rows[1], rows[2] = 1, 2
+    copy(records)
+    assert records[0] == records[1] and (rows[1] == 1).all() and (rows[2] == 2).all()
 
 
 @settings(derandomize=True, deadline=None)

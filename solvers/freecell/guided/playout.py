@@ -33,7 +33,7 @@ from pioche.engine.freecell.packed.position import (
     store,
 )
 from pioche.engine.freecell.rules import CARDS, Rules
-from pioche.engine.jit.bits import lowest_bit, unsigned, widen
+from pioche.engine.jit.bits import copy_record, lowest_bit, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.members import members
 from pioche.engine.jit.types import Array, Array2, Int8, ReadOnly, Record
@@ -221,7 +221,7 @@ def open_lane(playouts: Playouts, lane: int, layout: Layout, opening: ReadOnly[O
 @kernel
 def restart_lane(playouts: Playouts, lane: int, most_steps: int) -> None:
     lanes, playout = playouts.lanes, playouts.each[lane]
-    lanes.piles[lane] = playout.root_piles
+    copy_record(lanes.piles[lane], playout.root_piles)
     put_lane(lanes.positions, lane, load(playout.root))
     put_lane(lanes.pasts, lane, Past(0, 0))
     playout.most_steps, playout.count, playout.carried = most_steps, 0, 0

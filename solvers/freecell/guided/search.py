@@ -27,7 +27,7 @@ from pioche.engine.freecell.packed.steps import (
     moves_aside,
     step_series,
 )
-from pioche.engine.jit.bits import popcount, shift_right, unsigned, widen
+from pioche.engine.jit.bits import copy_record, popcount, shift_right, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel
 from pioche.engine.jit.types import (
     Array,
@@ -183,7 +183,7 @@ def run_guided(task: Task, network: Network, plan: Plan) -> None:
 @kernel
 def begin(space: Workspace, layout: Layout, opening: Opening, plan: StoredPlan) -> None:
     state = space.state
-    state.plan = plan
+    copy_record(state.plan, plan)
     state.base += state.visited + 1
     if state.base > _LAST_BASE:
         for slot in range(len(space.slots)):
@@ -277,12 +277,12 @@ def _pop_new_node(space: Workspace, layout: Layout) -> bool:
         owed = parent.suit_blockers & ~(parent.position.on_first | parent.position.on_second)
         if cost + popcount(owed & ~(1 << step_card(step))) >= state.best_cost:
             continue
-        if not _admit(space, layout, position, parent.visit, step, cost):
+        if not _admit(space, layout, position, widen(parent.visit), step, cost):
             continue
         if is_won(position) and not width:
             return False
         index = unsigned(state.half * width + state.layer_size)
-        space.nodes[index] = parent
+        copy_record(space.nodes[index], parent)
         move_node(space.nodes[index], step, position)
         space.nodes[index].visit = state.visited - 1
         return True
