@@ -179,7 +179,7 @@ def test_a_win_is_traced_through_a_twin_that_goes_home_as_the_other_is_built(num
 def add_if_new(nodes: Array[entries.Node], stored: int, choices: int) -> int:
     if entries.is_held(nodes, stored - 1, choices):
         return stored
-    entries.add_entry(nodes, stored - 1, nodes[stored], choices)
+    entries.add_entry(nodes, stored - 1, stored, choices)
     return stored + 1
 
 

@@ -235,7 +235,7 @@ def parents_under(layout: Layout, position: Sets, cards: CardSet) -> CardSet:
 
 
 @inlined
-def built_on(layout: Layout, position: Position, cards: CardSet) -> CardSet:
+def built_on(layout: Layout, position: Sets, cards: CardSet) -> CardSet:
     """The cards that lie on any of these as their parent."""
     first, second = cards if layout.by_suit else swap_near(cards), swap_far(cards)
     return ((first >> SUITS) & position.on_first) | ((second >> SUITS) & position.on_second)

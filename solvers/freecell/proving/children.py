@@ -20,6 +20,7 @@ from pioche.engine.freecell.packed.position import (
     Step,
     as_dealt,
     built,
+    built_on,
     children,
     dealt_under,
     empty_columns,
@@ -30,8 +31,8 @@ from pioche.engine.freecell.packed.position import (
     safe_home,
     step_of,
 )
-from pioche.engine.freecell.rules import CARDS, MAX_CELLS
-from pioche.engine.jit.bits import lowest_bit, popcount, unsigned, widen
+from pioche.engine.freecell.rules import CARDS, MAX_CELLS, MAX_COLUMNS
+from pioche.engine.jit.bits import popcount, unsigned, widen
 from pioche.engine.jit.kernel import inlined, subroutine
 from pioche.engine.jit.members import members
 from pioche.engine.jit.types import Array, Array2, Int32, Record
@@ -56,6 +57,7 @@ MAX_CHILDREN, _MAX_SHAFTS = 2112, 512
 _VECTOR = 8
 _LANES = MAX_CHILDREN + _VECTOR
 _NO_SHAFT = -1
+_DEEPEST_BURIAL = 5
 
 
 class _Shaft(Record):
@@ -171,7 +173,7 @@ def finish_children(layout: Layout, tracked: CardSet, made: Children) -> None:
 @inlined
 def child_of(layout: Layout, tracked: CardSet, position: Entry) -> Child:
     key, progress = key_with(layout, tracked, position), as_dealt(position) ^ (3 * position.home)
-    score, work_left = _score(position), _work_left(position)
+    score, work_left = _score(layout, position), _work_left(position)
     return Child(key.low, key.high, hash_of(key), choices_of(position), score, work_left, progress)
 
 
@@ -182,12 +184,19 @@ def _work_left(position: Entry) -> int:
 
 
 @inlined
-def _score(position: Entry) -> int:
+def _score(layout: Layout, position: Entry) -> int:
     """Lower is nearer to a win. The weights were tuned on deals above 2,000,000,000."""
-    from_lowest_in_play = CARDS - lowest_bit(~position.home)
-    room_in_use = 16 * popcount(position.cells) + 7 * popcount(position.bases)
-    disorder = popcount(as_dealt(position)) + 3 * popcount(position.bases & ~position.open)
-    return disorder + room_in_use + from_lowest_in_play
+    dealt, either = as_dealt(position), position.on_first & position.on_second
+    layer, burying = dealt, 0  # The cards built over an as-dealt card, which are hard to shift.
+    for _ in range(_DEEPEST_BURIAL):
+        layer = built_on(layout, position, layer) & ~either
+        burying |= layer
+    # A column that ends with a built card is not charged for. The sum is never negative.
+    built_ends = popcount(maybe_exposed(layout, position) & built(position))
+    columns = MAX_COLUMNS + popcount(position.bases) - built_ends
+    room_in_use = 32 * popcount(position.cells) + 12 * columns
+    work = 2 * (CARDS - popcount(position.home)) + popcount(dealt)
+    return room_in_use + 6 * popcount(burying | either) + work
 
 
 @inlined

@@ -171,7 +171,7 @@ class Node(Keyed):
     """An entry. A key's entries form a list, in which none has all the choices of another."""
 
     choices: Choices
-    older: Int32  # The next in that list, or NO_NODE.
+    older: Int32  # The next in that list, or NO_NODE. Once replaced: the entry that did so.
     parent: Int32  # The entry whose expansion brought it.
     next: Int32  # In the queue.
     depth: UInt16  # The digs that led to it.
@@ -208,8 +208,9 @@ def widened(nodes: Array[Node], newest: int, choices: Choices) -> Choices:
 
 
 @inlined
-def add_entry(nodes: Array[Node], newest: int, added: Node, choices: Choices) -> None:
+def add_entry(nodes: Array[Node], newest: int, index: int, choices: Choices) -> None:
     """Put an entry at the head of a list, widened, in place of those whose choices it has."""
+    added = nodes[unsigned(index)]
     added.choices = choices = widened(nodes, newest, choices)
     added.older, added.is_first, added.is_replaced = newest, newest == NO_NODE, False
     kept = added
@@ -218,5 +219,5 @@ def add_entry(nodes: Array[Node], newest: int, added: Node, choices: Choices) ->
         if node.choices & ~choices:
             kept = node
         else:
-            kept.older, node.is_replaced = node.older, True
+            kept.older, node.older, node.is_replaced = node.older, index, True
             added.is_first |= node.is_first

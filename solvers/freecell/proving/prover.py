@@ -129,7 +129,7 @@ def _trace_back(
     layout: Layout, state: State, nodes: Array[Node], slots: Array[Int32], digs: Array[_Noted]
 ) -> int:
     """Fill `digs`, last first. Returns their number, or _NONE."""
-    _list_every_entry(nodes[: state.stored], slots)
+    _list_every_entry(nodes[: state.stored])
     tracked, made = state.tracked, state.children
     index, needed, count = state.winner, 0, 0
     while index > 0 and count < len(digs):
@@ -152,13 +152,12 @@ def _trace_back(
 
 
 @inlined
-def _list_every_entry(nodes: Array[Node], slots: Array[Int32]) -> None:
+def _list_every_entry(nodes: Array[Node]) -> None:
     """Put the replaced entries back in their keys' lists."""
     for index in range(len(nodes) - 1, -1, -1):
         node = nodes[index]
         if node.is_replaced:
-            key = Key(node.low, node.high)
-            later = nodes[look_up(nodes, slots, key, hash_of(key))[1]]
+            later = nodes[node.older]
             while later.older > index:
                 later = nodes[later.older]
             node.older, later.older = later.older, index

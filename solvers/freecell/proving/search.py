@@ -57,7 +57,7 @@ RUNNING, WON, EXHAUSTED, TOO_WIDE, _FULL = range(5)
 _SHARE_OF_MEMORY = 0.9
 _WIDTHS = 16  # The priorities of later entries that have the same work left.
 _EAGER_ENTRIES = 40_000  # So many are stored before later entries begin to wait.
-_CROWD_WEIGHT = 4
+_CROWD_WEIGHT = 10
 _DEEPEST = 400
 _DIGS_A_CHOICE = 4  # Without this, patience would split a key into hundreds of narrow entries.
 _BATCH = 28  # Entries are expanded until they have this many children, which then arrive together.
@@ -161,7 +161,7 @@ def _arrive(
         return
     node = nodes[unsigned(state.stored)]
     node.low, node.high, node.parent = child.low, child.high, parent
-    add_entry(nodes, newest, node, child.choices)
+    add_entry(nodes, newest, state.stored, child.choices)
     enter(slots, slot, child.hashed, state.stored)
     decided = popcount(node.choices & ~twins(node.choices))
     narrowness = min(decided, _WIDTHS - 1)
