@@ -41,7 +41,7 @@ _HARD_STATES = 20_000  # A win that took more than this to find, beams are unlik
 _FIRST_WIDTH, _WIDENING, _WIDEST = 128, 64, 2**21
 _NEAR, _FAR, _NEIGHBOUR_BYTES = 40_000, 500_000, 64
 _MOST_MOVES = 200  # A longer solution is worth some seconds more.
-_PATIENCES, _PROVER_STATES = (8, 24), 2_000_000
+_PATIENCES, _PROVER_STATES = (16, 36), 2_000_000
 _VISITS_BETWEEN_RETURNS, _UNFINISHED = 20_000, -1
 
 

@@ -170,7 +170,7 @@ def _arrive(
         crowd = crowding(state.crowds, child.progress)
         priority = child.score + _CROWD_WEIGHT * crowd + narrowness
         priority += state.patience * (node.depth + _DIGS_A_CHOICE * decided) // 4
-        push(state.queue, nodes, state.stored, priority)
+        push(state.queue, nodes, state.stored, min(priority, PRIORITIES - 1))
     else:
         priority = PRIORITIES - _WIDTHS * (child.work_left + 1) + narrowness
         push_last(state.queue, nodes, state.last, state.stored, priority)  # Wins come out shorter.
