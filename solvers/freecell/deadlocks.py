@@ -28,11 +28,13 @@ from pioche.engine.freecell.packed.position import (
 from pioche.engine.freecell.rules import CARDS
 from pioche.engine.jit.bits import highest_bit, lowest_bit, popcount, shift_right, unsigned
 from pioche.engine.jit.kernel import inlined, subroutine
+from pioche.engine.jit.members import members
 from pioche.engine.jit.types import Array, Record
 from pioche.solvers.freecell.tables import scramble
 
 _MEMO_BITS = 17
-_ByCard = Annotated[Array[CardSet], CARDS]
+_LANES = 56  # The cards, in whole vectors: loops over them all have no branch to mispredict.
+_ByCard = Annotated[Array[CardSet], _LANES]
 
 
 class _Memo(Record):
@@ -41,8 +43,7 @@ class _Memo(Record):
     cards: CardSet
     on_first: CardSet
     on_second: CardSet
-    bases: CardSet
-    moves: int
+    bases_and_moves: int  # Four words, so that a memo lies in one cache line.
 
 
 class _Branch(Record):
@@ -52,6 +53,7 @@ class _Branch(Record):
 
 
 class Deadlocks(Record):
+    memo: Annotated[Array[_Memo], 2**_MEMO_BITS]
     dealt_waiting: _ByCard  # Those that wait for the card while it lies as dealt,
     waiting: _ByCard  # and those that wait for it now.
     dealt_stuck: CardSet  # The cards that wait for themselves while they lie as dealt.
@@ -60,11 +62,10 @@ class Deadlocks(Record):
     unstuck: CardSet  # the others that lie on a card,
     tangle: CardSet  # and those of them that may be in deadlocks.
     head: Annotated[Array[int], CARDS]  # By card: the head of its group.
-    group: _ByCard  # For a head: the cards of its group.
+    group: _ByCard  # The cards of its group.
     partners: _ByCard  # Those that the card waits for and that wait for it.
     path: Annotated[Array[int], CARDS]
     branches: Annotated[Array[_Branch], CARDS * CARDS]
-    memo: Annotated[Array[_Memo], 2**_MEMO_BITS]
 
 
 @inlined
@@ -166,8 +167,9 @@ def _new_tangle(deadlocks: Deadlocks, card: int, others: CardSet) -> CardSet:
     if (pending >> card) & 1:
         return 0
     while pending & others & ~held:
-        other = lowest_bit(pending & others & ~held)
-        pending, held = pending | deadlocks.waiting[unsigned(other)], held | (1 << other)
+        held = pending & others
+        for other in range(_LANES):
+            pending |= deadlocks.waiting[other] & -((held >> other) & 1)
     return held | (1 << card) if (pending >> card) & 1 else 0
 
 
@@ -193,7 +195,7 @@ def _waiting_on(position: Position, deadlocks: Deadlocks, parent: int) -> CardSe
 
 @inlined
 def _group_of(deadlocks: Deadlocks, card: int) -> CardSet:
-    return deadlocks.group[unsigned(deadlocks.head[unsigned(card)])]
+    return deadlocks.group[unsigned(card)]
 
 
 @inlined
@@ -211,7 +213,7 @@ def _without_groups(deadlocks: Deadlocks, cards: CardSet, moving: CardSet) -> tu
 def _note_waiting(layout: Layout, position: Position, deadlocks: Deadlocks) -> CardSet:
     """Work out who waits for whom, and the groups. Returns the cards that wait for themselves."""
     dealt, pending = as_dealt(position), built(position)
-    for card in range(CARDS):
+    for card in range(_LANES):
         deadlocks.waiting[card] = deadlocks.dealt_waiting[card]
     if layout.series != SINGLE:
         for card in range(CARDS):
@@ -227,6 +229,9 @@ def _note_waiting(layout: Layout, position: Position, deadlocks: Deadlocks) -> C
             head = deadlocks.head[unsigned(parent)]
             deadlocks.head[unsigned(card)] = head
             deadlocks.group[unsigned(head)] |= 1 << card
+    if layout.series != SINGLE:
+        for member in members(built(position)):
+            deadlocks.group[member] = deadlocks.group[deadlocks.head[member]]
     return stuck
 
 
@@ -235,13 +240,10 @@ def _tangled(deadlocks: Deadlocks, cards: CardSet) -> CardSet:
     """What is left once cards that wait for none, or that none wait for, are taken away."""
     while True:
         waiting = holding = 0
-        pending = cards
-        while pending:
-            card = pending & -pending
-            held = deadlocks.waiting[unsigned(lowest_bit(pending))] & cards
+        for card in range(_LANES):
+            held = deadlocks.waiting[card] & cards & -((cards >> card) & 1)
             waiting |= held
-            holding |= card * (held != 0)
-            pending ^= card
+            holding |= (held != 0) << card
         if (waiting & holding) == cards:
             return cards
         cards = waiting & holding
@@ -261,11 +263,12 @@ def _remembered(
     bases = position.bases & support
     mixed = scramble(tangle ^ scramble(on_first + 3 * on_second + 7 * bases))
     memo = deadlocks.memo[unsigned(shift_right(mixed, 64 - _MEMO_BITS))]
-    key = tangle, on_first, on_second, bases
-    if (memo.cards, memo.on_first, memo.on_second, memo.bases) != key:
-        memo.cards, memo.on_first, memo.on_second, memo.bases = key
-        memo.moves = _fewest_to_untangle(deadlocks, tangle, least, most)
-    return memo.moves
+    held = memo.cards, memo.on_first, memo.on_second, memo.bases_and_moves & DECK
+    if held != (tangle, on_first, on_second, bases):
+        moves = _fewest_to_untangle(deadlocks, tangle, least, most)
+        memo.cards, memo.on_first, memo.on_second = tangle, on_first, on_second
+        memo.bases_and_moves = bases | (moves << CARDS)
+    return memo.bases_and_moves >> CARDS
 
 
 @subroutine
@@ -282,10 +285,10 @@ def _fewest_to_untangle(deadlocks: Deadlocks, tangle: CardSet, least: int, most:
         cards, kept, moves = branch.cards, branch.kept, branch.moves
         if moves >= fewest:
             continue
-        separate_pairs, busiest = _count_pairs(deadlocks, cards)
-        if moves + separate_pairs >= fewest:
+        paired, busiest = _paired(deadlocks, cards)
+        if moves + _separate_pairs(deadlocks, paired) >= fewest:
             continue
-        if separate_pairs:
+        if paired:
             # Either the card moves, or it stays and all of its partners move.
             group, partners = _group_of(deadlocks, busiest), deadlocks.partners[busiest] & cards
             if not partners & kept:
@@ -321,27 +324,34 @@ def _note_pairs(deadlocks: Deadlocks, tangle: CardSet) -> None:
     while pending:
         card, waited_for = lowest_bit(pending), 0
         pending &= pending - 1
-        for other in range(CARDS):
+        for other in range(_LANES):
             waited_for |= ((deadlocks.waiting[other] >> card) & 1) << other
         deadlocks.partners[unsigned(card)] = deadlocks.waiting[unsigned(card)] & waited_for
 
 
 @inlined
-def _count_pairs(deadlocks: Deadlocks, cards: CardSet) -> tuple[int, int]:
-    """A number of pairs that share no group, and the card with the most partners."""
-    pairs = most = busiest = 0
-    pending = unpaired = cards
-    while pending:
-        card = lowest_bit(pending)
-        pending &= pending - 1
+def _paired(deadlocks: Deadlocks, cards: CardSet) -> tuple[CardSet, int]:
+    """The cards that have partners, and the lowest of those with the most."""
+    paired = most = 0
+    for card in range(_LANES):
+        partners = deadlocks.partners[card] & cards & -((cards >> card) & 1)
+        paired |= partners
+        most = max(most, popcount(partners) * 64 + 63 - card)
+    return paired, 63 - most % 64
+
+
+@inlined
+def _separate_pairs(deadlocks: Deadlocks, cards: CardSet) -> int:
+    """A number of pairs that share no group."""
+    pairs = 0
+    while cards:
+        card = lowest_bit(cards)
         partners = deadlocks.partners[unsigned(card)] & cards
-        if popcount(partners) > most:
-            most, busiest = popcount(partners), card
-        if (unpaired >> card) & 1 and partners & unpaired:
-            partner = lowest_bit(partners & unpaired)
-            unpaired &= ~(_group_of(deadlocks, card) | _group_of(deadlocks, partner))
-            pairs += 1
-    return pairs, busiest
+        partner = lowest_bit(partners) if partners else card
+        both = _group_of(deadlocks, card) | _group_of(deadlocks, partner)
+        cards &= ~(both if partners else 1 << card)
+        pairs += partners != 0
+    return pairs
 
 
 @inlined

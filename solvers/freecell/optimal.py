@@ -20,7 +20,7 @@ from pioche.engine.freecell.packed.position import (
 from pioche.engine.freecell.packed.steps import Key, Keyed, key_of, position_of
 from pioche.engine.jit.bits import popcount, unsigned, widen
 from pioche.engine.jit.kernel import inlined, kernel
-from pioche.engine.jit.types import Array, Int32, Record, new
+from pioche.engine.jit.types import Array, Int32, Record, new, new_aligned
 from pioche.solvers.freecell.deadlocks import (
     Deadlocks,
     bound_after,
@@ -119,7 +119,7 @@ class AStar(Search):
 
     def __init__(self, task: Task, bound: int) -> None:
         super().__init__(task)
-        self.bound, self.deadlocks, self._state = bound, new(Deadlocks), new(_State)
+        self.bound, self.deadlocks, self._state = bound, new_aligned(Deadlocks), new(_State)
         self._table = NodeTable(task.meter, self.share_of_memory, _Node)
 
     @property
