@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pioche.engine.djardin.packed.state import Move
 from pioche.engine.jit.kernel import kernel
 from pioche.engine.jit.types import Array, Array2, column, new, zeros
-from pioche.solvers.djardin.search.shortlist import (
+from pioche.solvers.djardin.search.race import (
     Race,
     begin_race,
     count_sample,

@@ -73,6 +73,18 @@ class Layout(Record):
     dealt_on: Annotated[Array[CardSet], CARDS]  # By card: the card under it at the start, if any.
 
 
+class FixedLayout(NamedTuple):
+    """What a loop over lanes reads of a `Layout`. No write can change it, so loops vectorise."""
+
+    cells: int
+    columns: int
+    fillers: CardSet
+    by_suit: int
+    always_safe: CardSet
+    horne_safe: CardSet
+    raymond_safe: CardSet
+
+
 SINGLE, BY_CELLS, BY_COLUMNS, UNLIMITED_SERIES = range(4)
 
 

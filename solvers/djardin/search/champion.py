@@ -59,20 +59,22 @@ from pioche.solvers.djardin.search.opponents import (
     usual_exchange,
     will_lay,
 )
-from pioche.solvers.djardin.search.shortlist import (
-    MAX_WIDTH,
-    WON,
-    Effort,
+from pioche.solvers.djardin.search.race import (
     Race,
-    Scratch,
-    add_holdings,
-    add_neighbours,
     begin_race,
     count_sample,
     drop_hopeless,
     drop_worst,
-    evaluate_move,
     leader,
+)
+from pioche.solvers.djardin.search.shortlist import (
+    MAX_WIDTH,
+    WON,
+    Effort,
+    Scratch,
+    add_holdings,
+    add_neighbours,
+    evaluate_move,
     shortlist,
     win_chance,
 )

@@ -37,20 +37,22 @@ from pioche.solvers.djardin.features import (
     update_belief,
 )
 from pioche.solvers.djardin.search.chains import greedy_move
+from pioche.solvers.djardin.search.race import (
+    Race,
+    begin_race,
+    count_sample,
+    drop_hopeless,
+    drop_worst,
+    leader,
+)
 from pioche.solvers.djardin.search.shortlist import (
     EVALUATIONS_A_TURN,
     MAX_WIDTH,
     WON,
     Effort,
-    Race,
     Scratch,
     add_holdings,
-    begin_race,
-    count_sample,
-    drop_hopeless,
-    drop_worst,
     find_win,
-    leader,
     shortlist,
     win_chance,
 )

@@ -13,6 +13,7 @@ from pioche.engine.freecell.packed.position import (
     DECK,
     TWOS,
     CardSet,
+    FixedLayout,
     Layout,
     Position,
     as_dealt,
@@ -189,21 +190,11 @@ class Lanes(Record):
     piles: Annotated[Array[Piles], ABREAST]
 
 
-class _Alternating(NamedTuple):
-    cells: int
-    columns: int
-    fillers: int
-    by_suit: int
-    always_safe: int
-    horne_safe: int
-    raymond_safe: int
-
-
 @inlined
 def alternating(layout: Layout) -> Layout:
     """A layout of a game built in alternating colours, in which the compiler sees constants."""
     cells, columns, fillers = layout.cells, layout.columns, layout.fillers
-    fixed = _Alternating(cells, columns, fillers, 0, ACES | TWOS, DECK, DECK)
+    fixed = FixedLayout(cells, columns, fillers, 0, ACES | TWOS, DECK, DECK)
     return fixed  # type: ignore[return-value]  # It has every field that a playout reads.
 
 

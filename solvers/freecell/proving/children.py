@@ -16,6 +16,7 @@ from pioche.engine.freecell.packed.position import (
     TO_HOME,
     UNLIMITED_SERIES,
     CardSet,
+    FixedLayout,
     Layout,
     Step,
     as_dealt,
@@ -105,19 +106,12 @@ class Children(Record):
     shaft_to: Annotated[Array[Int32], CARDS]  # and for each of them one such shaft.
 
 
-class _Fixed(NamedTuple):
-    cells: int
-    by_suit: int
-    always_safe: int
-    horne_safe: int
-    raymond_safe: int
-
-
 @inlined
 def _fixed(layout: Layout) -> Layout:
-    """A layout for a loop over lanes: no write can change it, and a loop over its cells unrolls."""
+    """With the most cells, so that a loop over them unrolls."""
     safe = layout.always_safe, layout.horne_safe, layout.raymond_safe
-    return _Fixed(MAX_CELLS, layout.by_suit, *safe)  # type: ignore[return-value]
+    fixed = FixedLayout(MAX_CELLS, layout.columns, layout.fillers, layout.by_suit, *safe)
+    return fixed  # type: ignore[return-value]
 
 
 @inlined
@@ -185,16 +179,15 @@ def _work_left(position: Entry) -> int:
 
 @inlined
 def _score(layout: Layout, position: Entry) -> int:
-    """Lower is nearer to a win. The weights were tuned on deals above 2,000,000,000."""
+    """Lower is nearer to a win, and none is negative. Tuned on deals above 2,000,000,000."""
     dealt, either = as_dealt(position), position.on_first & position.on_second
     layer, burying = dealt, 0  # The cards built over an as-dealt card, which are hard to shift.
     for _ in range(_DEEPEST_BURIAL):
         layer = built_on(layout, position, layer) & ~either
         burying |= layer
-    # A column that ends with a built card is not charged for. The sum is never negative.
     built_ends = popcount(maybe_exposed(layout, position) & built(position))
-    columns = MAX_COLUMNS + popcount(position.bases) - built_ends
-    room_in_use = 32 * popcount(position.cells) + 12 * columns
+    columns = popcount(position.bases) - built_ends  # One that ends with a built card is free.
+    room_in_use = 32 * popcount(position.cells) + 12 * (MAX_COLUMNS + columns)
     work = 2 * (CARDS - popcount(position.home)) + popcount(dealt)
     return room_in_use + 6 * popcount(burying | either) + work
 
