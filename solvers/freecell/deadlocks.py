@@ -6,6 +6,7 @@ fewest moves that break them all (a minimum feedback vertex set) never exceeds t
 
 Where a series moves as one, a whole stretch of cards built on each other is one group, freed by
 one move. Two groups need two moves: the first move of any card of a group has its head in it.
+The *movers* are a card from each of the fewest groups whose moves break every cycle.
 """
 
 from typing import Annotated
@@ -26,34 +27,34 @@ from pioche.engine.freecell.packed.position import (
     step_target,
 )
 from pioche.engine.freecell.rules import CARDS
-from pioche.engine.jit.bits import highest_bit, lowest_bit, popcount, shift_right, unsigned
+from pioche.engine.jit.bits import highest_bit, lowest_bit, popcount, unsigned
 from pioche.engine.jit.kernel import inlined, subroutine
 from pioche.engine.jit.members import members
 from pioche.engine.jit.types import Array, Record
-from pioche.solvers.freecell.tables import scramble
+from pioche.solvers.freecell.tables import first_slot, scramble
 
-_MEMO_BITS = 17
+MEMOS = 2**14  # More would be found more often, but not in the cache.
 _LANES = 56  # The cards, in whole vectors: loops over them all have no branch to mispredict.
 _ByCard = Annotated[Array[CardSet], _LANES]
 
 
-class _Memo(Record):
+class Memo(Record):
     """The cards of a tangle and what holds them up, which is all that its moves depend on."""
 
     cards: CardSet
     on_first: CardSet
     on_second: CardSet
-    bases_and_moves: int  # Four words, so that a memo lies in one cache line.
+    bases: CardSet
+    movers: CardSet
 
 
 class _Branch(Record):
     cards: CardSet
     kept: CardSet
-    moves: int
+    movers: CardSet
 
 
 class Deadlocks(Record):
-    memo: Annotated[Array[_Memo], 2**_MEMO_BITS]
     dealt_waiting: _ByCard  # Those that wait for the card while it lies as dealt,
     waiting: _ByCard  # and those that wait for it now.
     dealt_stuck: CardSet  # The cards that wait for themselves while they lie as dealt.
@@ -86,43 +87,50 @@ def prepare_deal(layout: Layout, position: Position, deadlocks: Deadlocks) -> No
 
 
 @subroutine
-def least_moves_aside(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
-    """The bound."""
-    moves = examine(layout, position, deadlocks)
-    return moves + _remembered(layout, position, deadlocks, deadlocks.tangle, 0, CARDS)
+def fewest_movers(
+    layout: Layout, position: Position, deadlocks: Deadlocks, memos: Array[Memo]
+) -> CardSet:
+    """The bound is their number."""
+    stuck = examine(layout, position, deadlocks)
+    return stuck | _remembered(layout, position, deadlocks, memos, deadlocks.tangle, 0, DECK)
 
 
 @subroutine
 def least_moves_aside_afresh(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
-    """The bound of a position from any deal. The memo, which holds for one deal, is not used."""
+    """The bound of a position from any deal. Memos, which hold for one deal, are not used."""
     deadlocks.dealt_stuck = 0
     for card in range(CARDS):
         deadlocks.dealt_waiting[card] = 0
     prepare_deal(layout, position, deadlocks)
-    moves = examine(layout, position, deadlocks)
-    return moves + _fewest_to_untangle(deadlocks, deadlocks.tangle, 0, CARDS)
+    stuck = examine(layout, position, deadlocks)
+    return popcount(stuck | _fewest_to_untangle(deadlocks, deadlocks.tangle, 0, DECK))
 
 
 @subroutine
-def examine(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
-    """Find the tangle. Returns the moves owed besides, by groups that wait for themselves."""
+def examine(layout: Layout, position: Position, deadlocks: Deadlocks) -> CardSet:
+    """Find the tangle. Returns the movers besides: of the groups that wait for themselves."""
     stuck = _note_waiting(layout, position, deadlocks)
     covering = as_dealt(position) | built(position)
-    deadlocks.unstuck, moves = _without_groups(deadlocks, covering, stuck)
+    deadlocks.unstuck, movers = _without_groups(deadlocks, covering, stuck)
     deadlocks.stuck = covering & ~deadlocks.unstuck
     deadlocks.tangle = _tangled(deadlocks, deadlocks.unstuck)
-    return moves
+    return movers
 
 
 @inlined
 def quick_bound(
-    layout: Layout, position: Position, deadlocks: Deadlocks, moves: int, dig: tuple[CardSet, Step]
+    layout: Layout,
+    position: Position,
+    deadlocks: Deadlocks,
+    movers: CardSet,
+    dig: tuple[CardSet, Step],
 ) -> int:
-    """At most the bound after a dig from the position last examined, whose own is `moves`.
+    """At most the bound after a dig from the position last examined, which has these movers.
 
     A move breaks at most one of the deadlocks counted, and none unless its group is in one.
     """
     aside, involved = _moved_aside(dig), deadlocks.stuck | deadlocks.tangle
+    moves = popcount(movers)
     if layout.series == SINGLE:
         lands_badly = (_waiting_after(position, deadlocks, dig[1]) >> step_card(dig[1])) & 1
         return moves - popcount(aside & involved) + lands_badly
@@ -134,30 +142,33 @@ def quick_bound(
 
 
 @inlined
-def bound_after(
+def movers_after(
     layout: Layout,
     position: Position,
     deadlocks: Deadlocks,
-    moves: int,
+    memos: Array[Memo],
+    movers: CardSet,
     dig: tuple[CardSet, Step],
     after: Position,
-) -> int:
-    """The whole bound after that dig. Where cards move singly, it is updated, not found afresh."""
+) -> CardSet:
+    """`fewest_movers` after that dig. Where cards move singly, they are updated."""
     if layout.series != SINGLE:
-        return least_moves_aside(layout, after, deadlocks)
+        return fewest_movers(layout, after, deadlocks, memos)
     card, aside = step_card(dig[1]), _moved_aside(dig)
-    bound = quick_bound(layout, position, deadlocks, moves, dig)
-    before = deadlocks.waiting[unsigned(card)]
-    deadlocks.waiting[unsigned(card)] = _waiting_after(position, deadlocks, dig[1])
-    joining = _new_tangle(deadlocks, card, deadlocks.unstuck & ~aside)
-    if joining or aside & deadlocks.tangle:
-        # A card that leaves the tangle saves at most a move, and one that joins adds at most one.
-        earlier = moves - popcount(deadlocks.stuck)
-        least, most = earlier - popcount(aside & deadlocks.tangle), earlier + (joining != 0)
+    before, others = deadlocks.waiting[unsigned(card)], deadlocks.unstuck & ~aside
+    deadlocks.waiting[unsigned(card)] = waiting = _waiting_after(position, deadlocks, dig[1])
+    stuck = (deadlocks.stuck & ~aside) | (waiting & (1 << card))
+    # A card that leaves the tangle saves at most a move. Those left to move still break every
+    # cycle but the new ones, which all pass through the card that was built.
+    least = popcount(movers & deadlocks.tangle) - popcount(aside & deadlocks.tangle)
+    enough = movers & others
+    enough |= _new_tangle(deadlocks, card, others & ~enough) & (1 << card)
+    if popcount(enough) > least:
+        joining = _new_tangle(deadlocks, card, others)
         tangle = _tangled(deadlocks, (deadlocks.tangle & ~aside) | joining)
-        bound += _remembered(layout, after, deadlocks, tangle, least, most) - least
+        enough = _remembered(layout, after, deadlocks, memos, tangle, least, enough & tangle)
     deadlocks.waiting[unsigned(card)] = before
-    return bound
+    return stuck | enough
 
 
 @inlined
@@ -199,14 +210,16 @@ def _group_of(deadlocks: Deadlocks, card: int) -> CardSet:
 
 
 @inlined
-def _without_groups(deadlocks: Deadlocks, cards: CardSet, moving: CardSet) -> tuple[CardSet, int]:
-    """The cards left once the groups of `moving` have gone, and how many groups those are."""
-    groups = 0
+def _without_groups(
+    deadlocks: Deadlocks, cards: CardSet, moving: CardSet
+) -> tuple[CardSet, CardSet]:
+    """The cards left once the groups of `moving` have gone, and a mover for each of those."""
+    movers = 0
     while moving:
+        movers |= moving & -moving
         cards &= ~_group_of(deadlocks, lowest_bit(moving))
         moving &= cards
-        groups += 1
-    return cards, groups
+    return cards, movers
 
 
 @inlined
@@ -251,8 +264,14 @@ def _tangled(deadlocks: Deadlocks, cards: CardSet) -> CardSet:
 
 @subroutine
 def _remembered(
-    layout: Layout, position: Position, deadlocks: Deadlocks, tangle: CardSet, least: int, most: int
-) -> int:
+    layout: Layout,
+    position: Position,
+    deadlocks: Deadlocks,
+    memos: Array[Memo],
+    tangle: CardSet,
+    least: int,
+    enough: CardSet,
+) -> CardSet:
     if not tangle:
         return 0
     support = layer = tangle
@@ -262,59 +281,63 @@ def _remembered(
     on_first, on_second = position.on_first & support, position.on_second & support
     bases = position.bases & support
     mixed = scramble(tangle ^ scramble(on_first + 3 * on_second + 7 * bases))
-    memo = deadlocks.memo[unsigned(shift_right(mixed, 64 - _MEMO_BITS))]
-    held = memo.cards, memo.on_first, memo.on_second, memo.bases_and_moves & DECK
-    if held != (tangle, on_first, on_second, bases):
-        moves = _fewest_to_untangle(deadlocks, tangle, least, most)
-        memo.cards, memo.on_first, memo.on_second = tangle, on_first, on_second
-        memo.bases_and_moves = bases | (moves << CARDS)
-    return memo.bases_and_moves >> CARDS
+    memo = memos[unsigned(first_slot(mixed, len(memos)))]
+    key = tangle, on_first, on_second, bases
+    if (memo.cards, memo.on_first, memo.on_second, memo.bases) != key:
+        memo.cards, memo.on_first, memo.on_second, memo.bases = key
+        memo.movers = _fewest_to_untangle(deadlocks, tangle, least, enough)
+    return memo.movers
 
 
 @subroutine
-def _fewest_to_untangle(deadlocks: Deadlocks, tangle: CardSet, least: int, most: int) -> int:
+def _fewest_to_untangle(
+    deadlocks: Deadlocks, tangle: CardSet, least: int, enough: CardSet
+) -> CardSet:
     """Branch and bound over which groups move: first for the pairs, then for longer cycles.
 
-    The answer is known to be from `least` to `most`.
+    The movers are known to be at least `least`, and those of `enough` would do.
     """
     _note_pairs(deadlocks, tangle)
-    count, fewest = _branch(deadlocks, 0, tangle, 0, 0), most
-    while count and fewest > least:
+    count, fewest = _branch(deadlocks, 0, tangle, 0, 0), enough
+    while count and popcount(fewest) > least:
         count -= 1
         branch = deadlocks.branches[unsigned(count)]
-        cards, kept, moves = branch.cards, branch.kept, branch.moves
-        if moves >= fewest:
+        cards, kept, movers = branch.cards, branch.kept, branch.movers
+        spare = popcount(fewest) - popcount(movers)
+        if spare <= 0:
             continue
         paired, busiest = _paired(deadlocks, cards)
-        if moves + _separate_pairs(deadlocks, paired) >= fewest:
+        if _separate_pairs(deadlocks, paired) >= spare:
             continue
         if paired:
             # Either the card moves, or it stays and all of its partners move.
             group, partners = _group_of(deadlocks, busiest), deadlocks.partners[busiest] & cards
             if not partners & kept:
                 left, more = _without_groups(deadlocks, cards, partners)
-                count = _branch(deadlocks, count, left, kept | group, moves + more)
+                count = _branch(deadlocks, count, left, kept | group, movers | more)
             if not group & kept:
-                count = _branch(deadlocks, count, cards & ~group, kept, moves + 1)
+                count = _branch(deadlocks, count, cards & ~group, kept, movers | (1 << busiest))
             continue
         cards = _tangled(deadlocks, cards)
         if not cards:
-            fewest = moves
-        elif moves + 1 < fewest:
+            fewest = movers
+        elif spare > 1:
             # Some group of the cycle moves; those tried before it stay.
             cycle = _some_cycle(deadlocks, cards) & ~kept
             while cycle:
                 group = _group_of(deadlocks, lowest_bit(cycle))
-                count = _branch(deadlocks, count, cards & ~group, kept, moves + 1)
+                count = _branch(deadlocks, count, cards & ~group, kept, movers | (cycle & -cycle))
                 kept |= group
                 cycle &= ~group
     return fewest
 
 
 @inlined
-def _branch(deadlocks: Deadlocks, count: int, cards: CardSet, kept: CardSet, moves: int) -> int:
+def _branch(
+    deadlocks: Deadlocks, count: int, cards: CardSet, kept: CardSet, movers: CardSet
+) -> int:
     branch = deadlocks.branches[unsigned(count)]
-    branch.cards, branch.kept, branch.moves = cards, kept, moves
+    branch.cards, branch.kept, branch.movers = cards, kept, movers
     return count + 1
 
 

@@ -11,13 +11,16 @@ from pioche.engine.freecell.board import deal
 from pioche.engine.freecell.packed.placed import plain_moves
 from pioche.engine.freecell.packed.position import Layout, Position
 from pioche.engine.freecell.rules import GAMES, SERIES, Rules
+from pioche.engine.jit.bits import popcount
 from pioche.engine.jit.kernel import kernel
-from pioche.engine.jit.types import new
+from pioche.engine.jit.types import Array, new, zeros
 from pioche.solvers.freecell.deadlocks import (
     Deadlocks,
-    bound_after,
-    least_moves_aside,
+    Memo,
+    examine,
+    fewest_movers,
     least_moves_aside_afresh,
+    movers_after,
     prepare_deal,
 )
 from pioche.solvers.freecell.digs import Digs, after_dig, list_digs
@@ -33,30 +36,39 @@ SMALL = Budget(max_memory=LEAST_MEMORY)
 
 
 @kernel
-def heuristic(layout: Layout, position: Position, deadlocks: Deadlocks) -> int:
+def heuristic(layout: Layout, position: Position, deadlocks: Deadlocks, memos: Array[Memo]) -> int:
     prepare_deal(layout, position, deadlocks)
-    return least_moves_aside(layout, position, deadlocks)
+    return popcount(fewest_movers(layout, position, deadlocks, memos))
 
 
 @kernel
 def updates_that_differ(
-    layout: Layout, position: Position, digs: Digs, updated: Deadlocks, fresh: Deadlocks, seed: int
+    layout: Layout,
+    position: Position,
+    digs: Digs,
+    updated: Deadlocks,
+    fresh: Deadlocks,
+    memos: Array[Memo],
+    seed: int,
 ) -> tuple[int, int]:
     """Over every dig of the positions on a random walk: how many differ, and how many there are."""
     prepare_deal(layout, position, updated)
-    wrong = tried = 0
+    wrong, tried, movers = 0, 0, fewest_movers(layout, position, updated, memos)
     for _ in range(60):
-        moves = least_moves_aside(layout, position, updated)
+        examine(layout, position, updated)
         list_digs(layout, position, layout.series, digs)
         for index in range(digs.count):
             dig = digs.parked[index], digs.step[index]
             after = after_dig(layout, position, dig[0], dig[1])
-            bound = bound_after(layout, position, updated, moves, dig, after)
+            bound = popcount(movers_after(layout, position, updated, memos, movers, dig, after))
             wrong += bound != least_moves_aside_afresh(layout, after, fresh)
         if digs.count:
             tried, seed = tried + digs.count, scramble(seed + 1)
             index = (seed >> 32) % digs.count
-            position = after_dig(layout, position, digs.parked[index], digs.step[index])
+            dig = digs.parked[index], digs.step[index]
+            after = after_dig(layout, position, dig[0], dig[1])
+            movers = movers_after(layout, position, updated, memos, movers, dig, after)
+            position = after
     return wrong, tried
 
 
@@ -65,7 +77,7 @@ def test_an_updated_bound_is_the_one_found_afresh(game):
     tried = 0
     for number in range(1, 101):
         task = task_of(deal(number, Rules(game, series="single")))
-        work = new(Digs), new(Deadlocks), new(Deadlocks)
+        work = new(Digs), new(Deadlocks), new(Deadlocks), zeros(Memo, 64)
         wrong, digs = updates_that_differ(task.layout, task.root, *work, number)
         assert not wrong
         tried += digs
@@ -98,7 +110,7 @@ def check(board, distance, method):
     if distance is None:
         assert search.solution is None and result.verdict == "impossible"
         return
-    assert cards + heuristic(layout, start, new(Deadlocks)) <= distance
+    assert cards + heuristic(layout, start, new(Deadlocks), zeros(Memo, 1)) <= distance
     assert len(plain_moves(board, search.solution)) == distance
     assert cards + search.least_cost == distance
     assert board.play(*result.moves).is_won and len(result.moves) >= distance
