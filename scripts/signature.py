@@ -13,7 +13,7 @@ from pioche.solvers.freecell.registry import METHODS
 from pioche.solvers.freecell.result import Budget
 from pioche.solvers.freecell.solver import solve
 
-DIGEST = "c0dbd02d8090"  # Change it only with a change that is meant to alter play.
+DIGEST = "5375035d0060"  # Change it only with a change that is meant to alter play.
 
 _RULES = Rules(), Rules(cells=2), Rules("bakers"), Rules("forecell", series="single")
 _DEALS = (*range(1, 13), 617, 11982)

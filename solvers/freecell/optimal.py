@@ -36,7 +36,7 @@ from pioche.solvers.freecell.deadlocks import (
 from pioche.solvers.freecell.digs import MAX_DIGS, Digs, after_dig, list_digs, steps_of_digs
 from pioche.solvers.freecell.fast import fast
 from pioche.solvers.freecell.meter import UNLIMITED
-from pioche.solvers.freecell.short import shorten_by_beams
+from pioche.solvers.freecell.short import shorten_a_hard_win, shorten_by_beams
 from pioche.solvers.freecell.tables import (
     NO_NODE,
     PRIORITIES,
@@ -77,6 +77,7 @@ def optimal(task: Task) -> None:
     search = AStar(task, task.best.cost)
     try:
         search.run(1)  # So that any budget yields a lower bound.
+        shorten_a_hard_win(task)
         if not search.is_over and task.rules.series != "single":  # The networks learnt on series.
             shorten_by_beams(task, min(_NETWORK_STATES, task.meter.states_left // 2))
         for width, proof_states in _STAGES:

@@ -52,8 +52,7 @@ def short(task: Task) -> None:
     task.offer(task.best.steps)
     budget = task.meter.budget
     has_budget = budget.max_states is not None or budget.max_seconds is not None
-    if task.meter.states > _HARD_STATES:
-        _shorten_a_hard_win(task)
+    shorten_a_hard_win(task)
     shorten_by_beams(task, UNLIMITED if has_budget else SHORT_STATES)
 
 
@@ -110,8 +109,10 @@ class _Neighbourhood(NamedTuple):
     legal: Steps
 
 
-def _shorten_a_hard_win(task: Task) -> None:
+def shorten_a_hard_win(task: Task) -> None:
     """The prover's win wanders. If that cannot be cut out, it looks again and counts its digs."""
+    if task.meter.states <= _HARD_STATES:
+        return
     from pioche.solvers.freecell.proving.prover import Prover
 
     shorten_nearby(task, _NEAR)

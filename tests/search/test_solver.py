@@ -163,8 +163,9 @@ def test_unknown_method():
         Solver(Rules(), "best")
 
 
-def test_a_hard_win_is_shortened():
-    result = solve(deal(1453587175, Rules(cells=0)), "short", Budget())
+@pytest.mark.parametrize("method, most_states", [("short", None), ("optimal", 2_000_000)])
+def test_a_hard_win_is_shortened(method, most_states):
+    result = solve(deal(1453587175, Rules(cells=0)), method, Budget(max_states=most_states))
     assert result.board.play(*result.moves).is_won and len(result.moves) <= 200
 
 
