@@ -359,6 +359,7 @@ def _paired(deadlocks: Deadlocks, cards: CardSet) -> tuple[CardSet, int]:
     for card in range(_LANES):
         partners = deadlocks.partners[card] & cards & -((cards >> card) & 1)
         paired |= partners
+        # The card rides in the low bits, so that `max` chooses without a branch.
         most = max(most, popcount(partners) * 64 + 63 - card)
     return paired, 63 - most % 64
 

@@ -64,7 +64,7 @@ _RUNNING, _WON, _EXHAUSTED, _FULL = range(4)
 _SUPERSEDED = 0xFFFF  # The cost of a visit whose position has since been reached more cheaply.
 _SHARE_OF_MEMORY, _BEAMS_SHARE = 0.88, 0.08
 _NETWORK_STATES = 30_000
-_MOST_CHILDREN = MAX_DIGS + 128
+_MOST_CHILDREN = MAX_DIGS + 128  # A batch takes another position only if all its digs would fit.
 _BATCH = 8  # So many positions are expanded together, and their cache misses overlap.
 # The width of a beam, and the states of the stretch of A* after it.
 _STAGES = (64, 20_000), (512, 400_000), (4_096, 3_000_000), (32_768, UNLIMITED)
